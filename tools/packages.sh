@@ -65,7 +65,8 @@ conda_folder() {
   local folder=$conda_cache/$1
   if [[ ! -d $folder/bin ]]; then
     has_program micromamba || { echo "Please install micromamba, to get ${*:2} from conda-forge." >&2 && return 1; }
-    micromamba create --yes --quiet --prefix "$folder" --channel conda-forge "${@:2}" >&2 || return
+    micromamba create --yes --quiet --prefix "$folder" --channel conda-forge "${@:2}" >&2 ||
+      { echo "micromamba could not install ${*:2}." >&2 && return 1; }
   fi
   echo "$folder"
 }
