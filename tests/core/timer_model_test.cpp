@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <chrono>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -17,9 +18,17 @@ namespace {
 using namespace std::chrono_literals;
 using std::chrono::nanoseconds;
 
+/// Each turn of sorting takes a nanosecond, so that a budget can run out in it.
 template <class Queue>
 struct timers_in : rondo::loop_timers<rondo::virtual_clock, Queue> {
   using role = rondo::phase::timers;
+
+  bool sort_some([[maybe_unused]] auto& loop) {
+    if constexpr (std::same_as<Queue, rondo::timer_wheel>)
+      if (rondo::loop_timers<rondo::virtual_clock, Queue>::sort_some(loop))
+        return loop.clock().advance(1ns), true;
+    return false;
+  }
 };
 
 template <class Phase>
@@ -40,6 +49,8 @@ class timer_model {
   void add_timeout(nanoseconds delay) {
     track(loop_.set_timeout(delay, callback()), now() + delay, delay, false);
   }
+
+  void add_past_deadline() { add_deadline(now() - span()); }
 
   void act() {
     const int choice = dice_.below(10);
@@ -181,6 +192,88 @@ TYPED_TEST(TimerQueue, KeepsItsOrderWhenPausedAmongThousandsOfCloseDeadlines) {
     model.lap_with_pauses(1s + 2ns);
     model.run_dry();
     ASSERT_FALSE(this->HasFailure()) << bits << " bits";
+  }
+}
+
+TYPED_TEST(TimerQueue, KeepsItsOrderWhenPausedAmongThousandsOfPastDeadlines) {
+  for (const int bits : {3, 20, 45}) {
+    timer_model<TypeParam> model{11, bits};
+    for (int lap = 0; lap < 3; ++lap) {
+      model.add_timeout(0ns);
+      model.lap_with_pauses(model.span());
+      for (int armed = 0; armed < 1500; ++armed) model.add_past_deadline();
+    }
+    model.run_dry();
+    ASSERT_FALSE(this->HasFailure()) << bits << " bits";
+  }
+}
+
+TEST(TimerWheel, KeepsItsOrderWhileItSortsACrowdAhead) {
+  for (const nanoseconds first_due : {70s, 200s, 5000s}) {
+    timer_model<rondo::timer_wheel> model{13, 38};
+    for (int armed = 0; armed < 20'000; ++armed) model.add_timeout(first_due + model.span() / 1ms * 1ms);
+    for (int lap = 0; lap < 12; ++lap) model.lap_with_pauses(first_due / 8);
+    model.run_dry();
+    ASSERT_FALSE(HasFailure()) << first_due.count();
+  }
+}
+
+using wheel_loop = rondo::basic_loop<only<timers_in<rondo::timer_wheel>>>;
+
+/// The turns of sorting that a lap takes.
+std::int64_t turns_in_lap(wheel_loop& loop) {
+  const rondo::time_point start = loop.now();
+  loop.step(1h);
+  return (loop.now() - start).count();
+}
+
+TEST(TimerWheel, NoLapSortsAWholeCrowdThatWasArmedInAdvance) {
+  constexpr int crowd = 100'000;  // 195 turns
+  for (const nanoseconds first_due : {30s, 69s, 300s, 4400s}) {
+    wheel_loop loop;
+    support::dice dice{5};
+    int fired = 0;
+    for (int armed = 0; armed < crowd; ++armed)
+      loop.set_timeout(first_due + dice.below(60'000) * 1ms, [&] { ++fired; });
+    for (; loop.alive(); loop.clock().advance(250ms)) ASSERT_LT(turns_in_lap(loop), 40) << first_due.count();
+    EXPECT_EQ(fired, crowd);
+  }
+}
+
+TEST(TimerWheel, ABudgetPausesWhileItSortsPastDeadlines) {
+  wheel_loop loop;
+  support::dice dice{3};
+  loop.set_timeout(1s, [] {});
+  loop.run();
+  int fired = 0;
+  for (int armed = 0; armed < 10'000; ++armed)
+    loop.set_deadline(rondo::time_point{dice.below(999'999) * 1us}, [&] { ++fired; });
+  for (int step = 0; step < 10; ++step) loop.step(0ns);
+  EXPECT_EQ(fired, 0);
+  loop.run();
+  EXPECT_EQ(fired, 10'000);
+}
+
+TEST(TimerWheel, KeepsItsOrderAcrossZeroAndAtBothEndsOfTime) {
+  struct set_clock {
+    [[nodiscard]] rondo::time_point now() const { return time; }
+    rondo::time_point time;
+  };
+  struct timers : rondo::timers_on<set_clock> {};
+  constexpr nanoseconds reach{std::int64_t{1} << 40U};
+  for (const nanoseconds start : {nanoseconds::min() + reach, -reach / 2, nanoseconds::max() - 2 * reach}) {
+    rondo::basic_loop<only<timers>> loop;
+    rondo::time_point& now = loop.phase<timers>().clock().time = rondo::time_point{start};
+    support::dice dice{9};
+    std::vector<rondo::time_point> fired;
+    for (int armed = 0; armed < 2000; ++armed) {
+      const rondo::time_point due = now + reach / 1000 * dice.below(1000);
+      loop.set_deadline<timers>(due,
+                                [&, due] { fired.push_back(due <= now ? due : rondo::time_point::max()); });
+    }
+    for (int lap = 0; lap <= 128; ++lap, now += reach / 128) loop.step();
+    EXPECT_EQ(fired.size(), 2000U);
+    EXPECT_TRUE(std::ranges::is_sorted(fired));
   }
 }
 

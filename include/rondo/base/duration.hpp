@@ -31,6 +31,8 @@ constexpr ticks saturating_add(ticks time, ticks span) noexcept {
   return sum < time ? never : sum;
 }
 
+constexpr void lower(ticks& time, ticks to) noexcept { time = to < time ? to : time; }
+
 /// The ticks from `now` to `time`: zero if it has passed, `never` if it never comes.
 constexpr ticks ticks_until(ticks time, ticks now) noexcept {
   if (time <= now) return 0;

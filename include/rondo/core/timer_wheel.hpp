@@ -1,74 +1,45 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
 
-#include <rondo/core/task.hpp>
+#include <rondo/core/timer_buckets.hpp>
 
 namespace rondo::inline RONDO_ABI {
 
-/// Keeps any number of timers, with exact deadlines, at constant cost to insert and cancel.
+/// Keeps any number of timers, with exact deadlines, at constant cost to insert and cancel. It sorts them as
+/// they come near, a part in each round, so that no one round sorts a crowd.
 /// Only the loop's thread may use it.
-///
-/// A timer is filed under the highest base-64 digit in which its deadline differs from the cursor, so the
-/// buckets are in order. When the first is due, the cursor moves to its earliest deadline and its timers are
-/// filed again, each on a lower level. That is a stable radix sort, done only for timers that come due.
-/// Cancelling just unlinks, so a bucket's bit and earliest deadline may be out of date, but never late.
-///
-/// Walking a long list waits for memory at every step. So a bucket on the middle levels is several lists,
-/// its lanes, which are walked side by side and from both ends. Equal deadlines share a lane.
 class timer_wheel {
  public:
-  RONDO_COLD timer_wheel() noexcept { bucket_earliest_.fill(detail::never); }
-
   RONDO_INLINE void insert(task& timer) noexcept {
     if (timer.deadline <= opened_) [[unlikely]] {
-      note(earliest_, timer.deadline);
-      return overdue_.push_back(timer);
+      detail::lower(earliest_, timer.deadline);
+      detail::lower(overdue_.earliest, timer.deadline);
+      overdue_.timers.push_back(timer);
+    } else if (buckets_.push_back(timer)) [[unlikely]] {
+      detail::lower(earliest_, timer.deadline);
     }
-    const place chosen = place_for(timer.deadline);
-    if (timer.deadline < bucket_earliest_[chosen.bucket]) [[unlikely]] {
-      note(earliest_, timer.deadline);
-      occupy(chosen, timer.deadline);
-    }
-    chosen.list.push_back(timer);
   }
 
   /// It may be false for a while after the last timer was cancelled.
   [[nodiscard]] bool empty() const noexcept { return earliest_ == detail::never; }
 
-  /// No timer is due before this. It is exact unless a timer was cancelled from among many. The round must be
-  /// over.
+  /// No timer is due before this. It is exact unless there are many. The round must be over.
   [[nodiscard]] detail::ticks next_deadline() noexcept {
-    if (!overdue_.empty()) return earliest_;
-    const std::size_t first = first_bucket();
-    if (first == none) return earliest_ = detail::never;
-    detail::ticks least = detail::never;
-    std::size_t seen = 0;
-    for (std::size_t which = 0; which < lanes_in(first); ++which)
-      for (const task& timer : lanes_[lane_index(first, which)]) {
-        if (++seen > few) return earliest_ = bucket_earliest_[first];
-        note(least, timer.deadline);
-      }
-    return earliest_ = bucket_earliest_[first] = least;
+    return settle(buckets_.look_into(buckets_.first()));
   }
 
   /// Starts a round of the timers that are due at `now`. Those inserted from here on are not part of it.
-  /// A round that was cut short goes on first. False if none is due.
+  /// A round that was cut short goes on with it. False if there is nothing to do.
   bool open(detail::ticks now) noexcept {
-    if (now < earliest_) return false;
-    if (!overdue_.empty()) {
-      constexpr auto earlier = [](const task& left, const task& right) {
-        return left.deadline < right.deadline;
-      };
-      while (find_due() != found::nothing) continue;
-      overdue_.sort(earlier);
-      due_.merge(overdue_, earlier);
-    }
+    if (now < earliest_ && now < buckets_.next_era() && far_.lanes_in_use == 0) return false;
+    admitted_.timers.append(overdue_.timers);
+    detail::lower(admitted_.earliest, std::exchange(overdue_.earliest, detail::never));
     opened_ = now;
+    turns_ahead_ = turns_ahead_a_round;
     return true;
   }
 
@@ -80,7 +51,7 @@ class timer_wheel {
   /// True while the round is not over.
   [[nodiscard]] RONDO_INLINE bool has_due() noexcept {
     while (due_.empty())
-      if (find_due() == found::nothing) return end_round();
+      if (find_due() == found::nothing) return false;
     return true;
   }
   [[nodiscard]] task& take_due() noexcept { return due_.pop_front(); }
@@ -102,153 +73,73 @@ class timer_wheel {
   }
 
  private:
-  using lane = intrusive_list<task>;
+  using buckets = detail::timer_buckets;
   enum class found : unsigned char { nothing, some, not_yet };
 
-  static constexpr unsigned digit_bits = 6;
-  static constexpr std::size_t digits = 1U << digit_bits;
-  static constexpr std::size_t levels = (64 + digit_bits - 1) / digit_bits;
-  static constexpr std::size_t none = levels * digits;
+  /// Timers that were inserted for a time that a round had passed.
+  struct latecomers {
+    buckets::lane timers;
+    detail::ticks earliest = detail::never;
+  };
+
   static constexpr detail::ticks holds_address = -2;  // no timer has this period
-  static constexpr std::size_t few = 16;
-  static constexpr std::size_t moves_between_pauses = 512;
+  static constexpr std::size_t moves_a_turn = 512;
+  static constexpr unsigned turns_ahead_a_round = 16;  // at 60 rounds a second, 34,000,000 timers an era
 
-  // In nanoseconds, the levels with lanes have buckets from 262 microseconds to 69 seconds wide.
-  static constexpr unsigned lane_bits = 2;
-  static constexpr std::size_t most_lanes = 1U << lane_bits;
-  static constexpr std::size_t first_level_with_lanes = 3;
-  static constexpr std::size_t levels_with_lanes = 4;
-
-  static constexpr std::size_t lanes_in(std::size_t bucket) noexcept {
-    return bucket / digits - first_level_with_lanes < levels_with_lanes ? most_lanes : 1;
-  }
-
-  /// The first lanes of all buckets come first, then all second lanes, and so on.
-  static constexpr std::size_t lane_index(std::size_t bucket, std::size_t which) noexcept {
-    return which == 0 ? bucket
-                      : none + ((which - 1) * levels_with_lanes - first_level_with_lanes) * digits + bucket;
-  }
-
-  /// Where a timer goes, for each highest bit in which it may differ from the cursor.
-  struct alignas(16) filing {
-    std::uint8_t shift;
-    std::uint16_t first_bucket;
-    std::array<std::uint16_t, most_lanes> first_lane;
-  };
-  static const std::array<filing, 64> filings;
-
-  /// Maps signed times to unsigned keys in the same order.
-  static std::uint64_t key_of(detail::ticks time) noexcept {
-    return static_cast<std::uint64_t>(time) ^ (std::uint64_t{1} << 63U);
-  }
-
-  struct place {
-    std::size_t bucket;
-    lane& list;
-  };
-
-  RONDO_INLINE place place_for(detail::ticks deadline) noexcept {
-    const std::uint64_t key = key_of(deadline);
-    const filing& where = filings[63U ^ static_cast<unsigned>(std::countl_zero((key ^ cursor_) | 1U))];
-    const auto digit = static_cast<std::size_t>((key >> where.shift) % digits);
-    const std::size_t hash =
-        (static_cast<std::uint32_t>(deadline) * std::uint32_t{0x9e3779b9}) >> (32 - lane_bits);
-    return {where.first_bucket + digit, lanes_[where.first_lane[hash] + digit]};
-  }
-
-  RONDO_INLINE void occupy(const place& chosen, detail::ticks deadline) noexcept {
-    occupied_[chosen.bucket / digits] |= std::uint64_t{1} << (chosen.bucket % digits);
-    note(bucket_earliest_[chosen.bucket], deadline);
-  }
-
-  static void note(detail::ticks& earliest, detail::ticks deadline) noexcept {
-    earliest = deadline < earliest ? deadline : earliest;
-  }
-
-  RONDO_NOINLINE std::size_t first_bucket() noexcept {
-    for (std::size_t level = 0; level < levels; ++level)
-      for (std::uint64_t& bits = occupied_[level]; bits != 0; bits &= bits - 1) {
-        const std::size_t bucket = level * digits + static_cast<std::size_t>(std::countr_zero(bits));
-        for (std::size_t which = 0; which < lanes_in(bucket); ++which)
-          if (!lanes_[lane_index(bucket, which)].empty()) return bucket;
-        bucket_earliest_[bucket] = detail::never;
-      }
-    return none;
-  }
-
-  /// Adds the timers of the next deadline in this round to `due_`.
+  /// One turn of the search: adds the timers of the next deadline in this round to `due_`.
   RONDO_NOINLINE found find_due() noexcept {
-    for (std::size_t allowance = moves_between_pauses;;) {
-      if (!spread(allowance)) return found::not_yet;
-      const std::size_t first = first_bucket();
-      if (first == none || bucket_earliest_[first] > opened_) return found::nothing;
-      if (lane& only = lanes_[first];
-          lanes_in(first) == 1 && (first < digits || &only.front() == &only.back())) {
-        bucket_earliest_[first] = only.front().deadline;
-        if (bucket_earliest_[first] > opened_) return found::nothing;
-        due_.append(only);
-        return found::some;
-      }
-      cursor_ = key_of(std::exchange(bucket_earliest_[first], detail::never));
-      for (; lanes_spreading_ < lanes_in(first); ++lanes_spreading_)
-        spreading_[lanes_spreading_].append(lanes_[lane_index(first, lanes_spreading_)]);
+    for (std::size_t allowance = moves_a_turn;;) {
+      if (!buckets_.file(near_, allowance)) return found::not_yet;
+      if (!admitted_.timers.empty()) [[unlikely]]
+        return admit(allowance);
+      if (far_.earliest <= opened_) [[unlikely]]
+        return file_far(allowance);
+
+      const std::size_t first = buckets_.first();
+      buckets::lane* const ready = first != buckets::none ? buckets_.sorted(first) : nullptr;
+      const detail::ticks earliest = buckets_.earliest_in(first);
+      if (earliest <= opened_ && ready != nullptr) return due_.append(*ready), found::some;
+      if (earliest > opened_ && opened_ < buckets_.next_era()) return end_round(earliest, allowance);
+      buckets_.move_to(earliest < opened_ ? earliest : opened_, near_, far_);
     }
   }
 
-  /// Goes backwards and files at the front, so these stay ahead of timers inserted during a pause.
-  /// False if the allowance ran out.
-  bool spread(std::size_t& allowance) noexcept {
-    std::array<const list_link*, most_lanes> scouts{};
-    while (lanes_spreading_ != 0) {
-      if (allowance < most_lanes) return false;
-      const std::size_t before = allowance;
-      for (std::size_t index = 0; index < lanes_spreading_; ++index) {
-        lane& from = spreading_[index];
-        if (from.empty()) continue;
-        scouts[index] = scouts[index] != nullptr ? scouts[index]->next : &from.front();
-        detail::prefetch<sizeof(task)>(scouts[index]);
-        task& timer = from.pop_back();
-        detail::prefetch<sizeof(task)>(timer.previous);
-        const place chosen = place_for(timer.deadline);
-        occupy(chosen, timer.deadline);
-        chosen.list.push_front(timer);
-        --allowance;
-      }
-      if (allowance == before) lanes_spreading_ = 0;
-    }
-    return true;
+  RONDO_NOINLINE found admit(std::size_t allowance) noexcept {
+    buckets_.make_room_for(std::exchange(admitted_.earliest, detail::never), near_);
+    for (; allowance != 0 && !admitted_.timers.empty(); --allowance)
+      buckets_.push_back_overdue(admitted_.timers.pop_front());
+    return found::not_yet;
   }
 
-  bool end_round() noexcept {
-    const std::size_t first = first_bucket();
-    if (overdue_.empty()) earliest_ = first != none ? bucket_earliest_[first] : detail::never;
-    return false;
+  found file_far(std::size_t allowance) noexcept {
+    buckets_.file(far_, allowance);
+    return found::not_yet;
+  }
+
+  found end_round(detail::ticks earliest_filed, std::size_t allowance) noexcept {
+    if (far_.lanes_in_use != 0 && turns_ahead_ != 0) return --turns_ahead_, file_far(allowance);
+    settle(earliest_filed);
+    return found::nothing;
+  }
+
+  detail::ticks settle(detail::ticks earliest_filed) noexcept {
+    earliest_ = earliest_filed;
+    detail::lower(earliest_, far_.earliest);
+    if (!overdue_.timers.empty()) detail::lower(earliest_, overdue_.earliest);
+    return earliest_;
   }
 
   detail::ticks earliest_ = detail::never;
   detail::ticks opened_ = detail::long_ago;  // the time of the last round
-  std::uint64_t cursor_ = 0;
-  lane due_;
-  lane overdue_;  // inserted for a time that a round has passed
-  std::size_t lanes_spreading_ = 0;
-  std::array<lane, most_lanes> spreading_;
+  buckets::lane due_;
+  latecomers overdue_;   // for the next round
+  latecomers admitted_;  // to this one
+  buckets::unfiled near_;
+  buckets::unfiled far_;
+  unsigned turns_ahead_ = 0;
   std::size_t fired_ = 0;
   std::array<const task*, 16> recently_fired_{};
-  std::array<std::uint64_t, levels> occupied_{};
-  std::array<detail::ticks, none> bucket_earliest_;
-  std::array<lane, none + (most_lanes - 1) * levels_with_lanes * digits> lanes_;
+  buckets buckets_;
 };
-
-inline constexpr std::array<timer_wheel::filing, 64> timer_wheel::filings = [] {
-  std::array<filing, 64> table{};
-  for (std::size_t bit = 0; bit < table.size(); ++bit) {
-    const std::size_t level = bit / digit_bits;
-    const std::size_t bucket = level * digits;
-    table[bit] = {static_cast<std::uint8_t>(level * digit_bits), static_cast<std::uint16_t>(bucket), {}};
-    for (std::size_t which = 0; which < most_lanes; ++which)
-      table[bit].first_lane[which] = static_cast<std::uint16_t>(lane_index(bucket, which % lanes_in(bucket)));
-  }
-  return table;
-}();
 
 }  // namespace rondo::inline RONDO_ABI
