@@ -11,7 +11,7 @@ class timers_without_handles {
   timers_without_handles(std::size_t, Callback callback) : callback_{callback} {}
 
   void mark_origin() { origin_ = loop_.now(); }
-  rondo::timer arm_at(std::size_t, microseconds offset) {
+  [[gnu::always_inline]] rondo::timer arm_at(std::size_t, microseconds offset) {
     return loop_.set_deadline(origin_ + offset, callback_);
   }
   void run() { loop_.run(); }

@@ -152,14 +152,14 @@ class timer_buckets {
 
   /// Where a timer goes, for each highest bit in which it may differ from the cursor.
   struct filings {
-    std::array<std::uint32_t, 64> shift, mask, first_bucket, lane_stride;
+    std::array<std::size_t, 64> shift, mask, first_bucket, lane_stride;
   };
   static constexpr filings by_bit = [] {
     filings table{};
     const auto set = [&](unsigned bit, unsigned shift, unsigned width, std::size_t first_bucket) {
       table.shift[bit] = shift;
       table.mask[bit] = (1U << width) - 1;
-      table.first_bucket[bit] = static_cast<std::uint32_t>(first_bucket);
+      table.first_bucket[bit] = first_bucket;
       table.lane_stride[bit] = first_bucket < first_wide_row * row ? 0 : wide_buckets;
     };
     for (unsigned bit = 0; bit < era_bits; ++bit)
@@ -185,9 +185,9 @@ class timer_buckets {
     const std::uint64_t from_this_era = key ^ bits_of(cursor_);
     const std::uint64_t from_next_era = (key ^ ahead_) | bits_of(era / 2);
     const std::size_t bit = highest_bit(from_this_era < from_next_era ? from_this_era : from_next_era);
-    const std::uint32_t bucket =
-        by_bit.first_bucket[bit] + (static_cast<std::uint32_t>(key >> by_bit.shift[bit]) & by_bit.mask[bit]);
-    const std::uint32_t hash = static_cast<std::uint32_t>(key) * 0x9e3779b9U >> 30U;
+    const std::size_t bucket =
+        by_bit.first_bucket[bit] + (static_cast<std::size_t>(key >> by_bit.shift[bit]) & by_bit.mask[bit]);
+    const std::size_t hash = static_cast<std::uint32_t>(key) * 0x9e3779b9U >> 30U;
     return {bucket, lanes_[bucket + hash * by_bit.lane_stride[bit]]};
   }
 
