@@ -110,8 +110,7 @@ class alignas(detail::slot_alignment) task : public operation {
       (*place)->referenced_ -= references();
       stamp_ &= ~timer_flag;
     }
-    if (counter.slots_ != (*place)->slots_) [[unlikely]]  // freeing the task would wait for the store
-      counter.slots_ = (*place)->slots_;
+    counter.slots_ = (*place)->slots_;
     counter.referenced_ += references();
     *place = &counter;
     stamp_ |= joined_flag | (std::derived_from<Owner, timer_owner> ? timer_flag : 0);
