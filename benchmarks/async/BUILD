@@ -8,6 +8,7 @@ workload(
         "rondo",
         "asio",
         "node",
+        "floor",
     ],
     deps = [
         "//benchmarks/io/fs:read_file_rows",
