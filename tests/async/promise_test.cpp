@@ -1,3 +1,4 @@
+#include <functional>
 #include <list>
 #include <memory>
 #include <stdexcept>
@@ -257,6 +258,76 @@ TEST_F(Combinator, AllMovesMoveOnlyValues) {
                            resolved(loop, std::make_unique<int>(2))};
   EXPECT_EQ(*outcome_of(loop, rondo::all(loop, inputs)).value().at(1), 2);
   EXPECT_EQ(rejection_of(loop, rondo::all(loop, inputs)), errc::already_consumed);
+}
+
+TEST_F(Combinator, AFailedAllLeavesAMoveOnlyValueToWhoeverHoldsIt) {
+  const std::vector inputs{resolved(loop, std::make_unique<int>(1)), rejected<box>(loop, refused)};
+  EXPECT_EQ(rejection_of(loop, rondo::all(loop, inputs)), refused);
+  EXPECT_EQ(*outcome_of(loop, inputs[0]).value(), 1);
+}
+
+TEST_F(Combinator, AValueNeedsNeitherADefaultNorAnAssignment) {
+  struct constant {
+    const int number;
+  };
+  const std::vector inputs{after(loop, 1ms, constant{1}), resolved(loop, constant{2})};
+  EXPECT_EQ(outcome_of(loop, rondo::all(loop, inputs)).value().at(1).number, 2);
+  EXPECT_EQ(outcome_of(loop, rondo::all_settled(loop, inputs)).value().at(0).value().number, 1);
+}
+
+TEST_F(Combinator, AnInputIsLetGoInItsOwnTurn) {
+  const auto shared = std::make_shared<int>();
+  const deferred<std::shared_ptr<int>> last{loop};
+  std::vector inputs{last.promise(), resolved(loop, shared)};
+  const auto every = rondo::all(loop, inputs);
+  loop.run();
+  EXPECT_EQ(shared.use_count(), 3);
+  inputs.clear();
+  EXPECT_EQ(shared.use_count(), 2);
+  last.resolve(nullptr);
+  EXPECT_EQ(outcome_of(loop, every).value(), (std::vector<std::shared_ptr<int>>{nullptr, shared}));
+}
+
+TEST_F(Combinator, ManyLosersAreLetGoOverSeveralTurnsOrWithTheLoop) {
+  const auto shared = std::make_shared<int>();
+  for (const bool stops : {true, false}) {
+    EXPECT_EQ(shared.use_count(), 1);
+    virtual_loop own;
+    const deferred<std::shared_ptr<int>> winner{own};
+    std::vector inputs{winner.promise()};
+    std::vector<deferred<std::shared_ptr<int>>> losers;
+    while (losers.size() < 5000) inputs.push_back(losers.emplace_back(own).promise());
+    rondo::race(own, std::move(inputs)).then([&] {
+      EXPECT_GT(shared.use_count(), 1000);
+      if (stops) own.stop();
+    });
+    winner.resolve(nullptr);
+    own.queue_microtask([&] {
+      for (; !losers.empty(); losers.pop_back()) losers.back().resolve(shared);
+    });
+    own.run();
+    EXPECT_EQ(shared.use_count() > 1, stops);
+  }
+}
+
+TEST_F(Combinator, AValueThatIsGatheredMayCancelTheWhole) {
+  struct canceller {
+    canceller() = default;
+    canceller(const canceller&) = default;
+    canceller& operator=(const canceller& other) {
+      if (this != &other) other.cancel();
+      return *this;
+    }
+    ~canceller() = default;
+    std::function<void()> cancel;
+  };
+  promise<std::vector<canceller>> whole;
+  canceller first;
+  first.cancel = [&] { whole.cancel(); };
+  whole = rondo::all(loop, {resolved(loop, first), after(loop, 1h, first)});
+  loop.step();
+  EXPECT_FALSE(loop.alive());
+  EXPECT_EQ(rejection_of(loop, whole), errc::cancelled);
 }
 
 TEST_F(Combinator, MixedTypesGiveATupleOrAVariant) {

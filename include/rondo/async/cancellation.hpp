@@ -48,7 +48,7 @@ class promise_state::cancellation {
 
   void descend(promise_state& outer) noexcept {
     outer.doomed_ = true;
-    if (outer.running_) return;
+    if (outer.running()) return;
     for (std::size_t index = 0; const waiter* reaction = outer.wait_at(index); ++index)
       spread_along(*reaction);
   }
@@ -61,7 +61,7 @@ class promise_state::cancellation {
   void end(promise_state& state) noexcept {
     if (state.pending()) {
       const bool can_end =
-          !state.running_ && state.interrupt() && state.pending() && let_go_of_sources(state);
+          !state.running() && state.interrupt() && state.pending() && let_go_of_sources(state);
       if (state.pending() && can_end)
         state.give_up();
       else
@@ -105,10 +105,10 @@ class promise_state::cancellation {
     return scope_ == nullptr || owner == nullptr || owner == scope_ || is_in_a_doomed_frame(owner);
   }
 
-  // Not the length of `waiters_`: a promise that was resolved with this one joins those a turn later.
+  // Not the length of its ring: a promise that was resolved with this one joins that a turn later.
   static std::uint32_t waits_for(const promise_state& pending) noexcept {
     return pending.references_ - 1 - (pending.kept_ ? 1 : 0) - (pending.on_a_list_ ? 1 : 0) -
-           pending.onlookers();
+           pending.onlookers_;
   }
 
   [[nodiscard]] bool has_only_doomed_links(const promise_state& inner) noexcept {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <rondo/async/combinator_state.hpp>
+#include <rondo/async/promise.hpp>
 
 namespace rondo::inline RONDO_ABI {
 namespace detail {
@@ -50,7 +51,7 @@ struct combinator {
       if constexpr (!std::is_reference_v<Range> && requires { promises.clear(); }) promises.clear();
     }};
     const auto count = static_cast<std::size_t>(std::ranges::distance(promises));
-    return combine<range_shape<typename promise_in<Range>::promised_type>>(core, count, [&](auto add) {
+    return combine<range_shape<Rule, typename promise_in<Range>::promised_type>>(core, count, [&](auto add) {
       for (const auto& each : promises) add(promise_access::state_of(each));
     });
   }
@@ -58,14 +59,14 @@ struct combinator {
   template <class... Ts>
   static auto combine_pack(loop_core& core, promise<Ts>&... promises) {
     const on_exit empty_them{[&] { (promises.reset(), ...); }};
-    return combine<pack_shape<Ts...>>(core, sizeof...(Ts),
-                                      [&](auto add) { (add(promise_access::state_of(promises)), ...); });
+    return combine<pack_shape<Rule, Ts...>>(
+        core, sizeof...(Ts), [&](auto add) { (add(promise_access::state_of(promises)), ...); });
   }
 
   template <class Shape>
-  static promise<combined<Rule, Shape>> combine(loop_core& core, std::size_t count, auto each_input) {
+  static promise<typename Shape::outcome> combine(loop_core& core, std::size_t count, auto each_input) {
     auto* const made = make_state<combinator_state<Rule, Shape>>(core);
-    auto named = promise_access::name<combined<Rule, Shape>>(core, made);
+    auto named = promise_access::name<typename Shape::outcome>(core, made);
     if (made != nullptr) made->start(count, each_input);
     return named;
   }

@@ -62,8 +62,9 @@ class promise_awaiter {
   }
   /// Empties `awaited`, so that the coroutine may be its only user.
   RONDO_INLINE promise_awaiter(coroutine_state<T>& coroutine, promise<U>&& awaited)
-      : promise_awaiter(coroutine, awaited) {
-    awaited.reset();
+      : coroutine_(&coroutine), awaited_(promise_access::take_state(awaited)) {
+    if (awaited_ == nullptr) [[unlikely]]
+      stand_in_for_empty();
   }
   promise_awaiter(const promise_awaiter&) = delete;
   promise_awaiter& operator=(const promise_awaiter&) = delete;
@@ -104,22 +105,23 @@ class promise_awaiter {
 
 // NOLINTBEGIN(clang-analyzer-core.CallAndMessage): the analyzer does not see the language construct these
 
+/// How a coroutine begins. One with no room for its promise never does.
+struct starter {
+  enum class time : unsigned char { now, later, refused };
+
+  [[nodiscard]] RONDO_INLINE bool await_ready() const noexcept { return when == time::now; }
+  void await_suspend(std::coroutine_handle<> frame) const noexcept {
+    if (when == time::refused) frame.destroy();
+  }
+  void await_resume() const noexcept {}
+
+  time when;
+};
+
 /// What the language needs of a coroutine that returns a `promise<T>`, whatever its parameters.
 template <class T>
 class coroutine_base {
  public:
-  struct starter {
-    [[nodiscard]] RONDO_INLINE bool await_ready() const noexcept {
-      return state != nullptr && state->start();
-    }
-    void await_suspend(std::coroutine_handle<> frame) const noexcept {
-      if (state == nullptr) frame.destroy();
-    }
-    void await_resume() const noexcept {}
-
-    coroutine_state<T>* state;
-  };
-
   static promise<T> get_return_object_on_allocation_failure() {
     return promise_access::name<T>(*loop_out_of_room, nullptr);
   }
@@ -127,7 +129,11 @@ class coroutine_base {
     return state_ != nullptr ? promise_access::name<T>(*state_) : get_return_object_on_allocation_failure();
   }
 
-  [[nodiscard]] starter initial_suspend() const noexcept { return {state_}; }
+  [[nodiscard]] RONDO_INLINE starter initial_suspend() const noexcept {
+    if (state_ == nullptr) [[unlikely]]
+      return {starter::time::refused};
+    return {state_->start() ? starter::time::now : starter::time::later};
+  }
   [[nodiscard]] RONDO_INLINE std::suspend_never final_suspend() const noexcept {
     state_->finish();
     return {};
@@ -135,7 +141,7 @@ class coroutine_base {
 
   void unhandled_exception() const noexcept {
 #if RONDO_EXCEPTIONS
-    state_->return_error(error::from_current_exception());
+    state_->leave_by_exception(error::from_current_exception());
 #endif
   }
 

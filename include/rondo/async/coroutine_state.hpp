@@ -3,7 +3,10 @@
 #include <coroutine>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
+#include <memory>
 #include <new>
+#include <type_traits>
 #include <utility>
 
 #include <rondo/async/promise.hpp>
@@ -46,43 +49,40 @@ RONDO_NOINLINE inline void start_postponed(loop_core& core) noexcept {
 template <class T>
 class coroutine_state : public following_state<T> {
   using base = following_state<T>;
+  using activity = typename base::activity;
 
  public:
-  RONDO_INLINE coroutine_state(loop_core& core, std::coroutine_handle<> frame) noexcept
-      : base(core), frame_(frame) {}
+  RONDO_INLINE coroutine_state(loop_core& core, std::coroutine_handle<> frame) noexcept : base(core) {
+    this->set_producer_word(frame.address());
+  }
 
   /// False if the start has been postponed.
   [[nodiscard]] RONDO_INLINE bool start() noexcept {
     loop_core& core = this->core();
-    if (core.nested_starts < most_nested_starts) [[likely]] {
-      ++core.nested_starts;
-      return this->running_ = true;
-    }
-    this->act = [](operation& self, action what) {
-      if (auto* woken = base::template wake<coroutine_state>(self, what); woken != nullptr && woken->start())
-        woken->frame_.resume();
-    };
-    core.with_promises().postponed_starts.push_back(*static_cast<waiter*>(this));
-    return false;
+    if (core.nested_starts == most_nested_starts) [[unlikely]]
+      return postpone_start(), false;
+    ++core.nested_starts;
+    this->activity_ = activity::starting;
+    return true;
   }
 
   /// True if the next microtask would be this coroutine, and nothing could tell: it then just goes on.
   [[nodiscard]] RONDO_INLINE bool is_next_in_line() const noexcept {
-    return may_keep_going_ && this->core().microtasks.empty() && !this->core().stopping && !this->doomed_;
+    return this->activity_ == activity::unpaced && !this->doomed_ && this->core().microtasks.empty() &&
+           !this->core().stopping;
   }
 
   /// As `watch`, for a waiter that stays until this has settled and has no use for the value.
   void add_onlooker(waiter& onlooker) noexcept {
     this->watch(onlooker);
-    ++onlookers_;
+    if (this->onlookers_ != (std::numeric_limits<unsigned char>::max)()) ++this->onlookers_;
   }
 
   /// Takes over the caller's reference to `awaited`. The frame may be gone when this returns.
   template <bool Catches>
   RONDO_INLINE void suspend_on(promise_state& awaited) noexcept {
     this->act = &resume<Catches>;
-    awaited.await(*this);
-    awaited.release();
+    awaited.await_retained(*this);
     pause([this] { this->catch_up_with_cancellation(); });
   }
 
@@ -92,30 +92,41 @@ class coroutine_state : public following_state<T> {
   template <class... Args>
   RONDO_INLINE void return_value(Args&&... args) {
     this->store(std::forward<Args>(args)...);
-    ending_ = ending::value;
   }
 
   void return_error(error why) noexcept {
-    this->withdraw();
-    this->failure_ = std::move(why);
-    ending_ = ending::error;
+    new (&returned_.why.get()) error{std::move(why)};
+    returned_.kind = ending::error;
   }
 
   void return_promise(promise_state* leader) noexcept {
     if (leader == nullptr) return return_error(errc::empty_promise);
     leader->retain();
     this->source = leader;
-    ending_ = ending::promise;
+    returned_.kind = ending::promise;
+  }
+
+  /// The locals are gone already.
+  void leave_by_exception(error why) noexcept {
+    if constexpr (std::is_void_v<T>) {
+      this->reject(std::move(why));
+    } else {
+      if (returned_.kind == ending::error) std::destroy_at(&returned_.why.get());
+      this->release_source();
+      return_error(std::move(why));
+    }
   }
 
   /// Called once the locals are gone, so that what their destructors queue comes first.
   RONDO_INLINE void finish() noexcept {
-    frame_ = nullptr;
     pause([this]() RONDO_INLINE_LAMBDA {
-      if (ending_ == ending::value) [[likely]]
+      if constexpr (std::is_void_v<T>) {
+        if (this->pending()) this->settle(promise_state::status::fulfilled);
+      } else if (returned_.kind == ending::value) [[likely]] {
         this->settle(promise_state::status::fulfilled);
-      else
+      } else {
         finish_otherwise();
+      }
       this->release();
     });
   }
@@ -125,21 +136,42 @@ class coroutine_state : public following_state<T> {
 
   void stop_producer() noexcept override {
     this->withdraw();
-    if (frame_) std::exchange(frame_, nullptr).destroy();
+    const std::coroutine_handle<> left = frame();
+    this->set_producer_word(nullptr);
+    if (left) left.destroy();
   }
 
  private:
   enum class ending : unsigned char { value, error, promise };
 
+  /// What a coroutine has returned in the place of a value, until its locals are gone.
+  struct returned {
+    ending kind = ending::value;
+    room_for<error> why;
+  };
+
+  /// Null once it has ended.
+  [[nodiscard]] std::coroutine_handle<> frame() const noexcept {
+    return std::coroutine_handle<>::from_address(this->producer_word());
+  }
+
+  RONDO_NOINLINE void postpone_start() noexcept {
+    this->act = [](operation& self, action what) {
+      if (auto* woken = base::template wake<coroutine_state>(self, what); woken != nullptr && woken->start())
+        woken->frame().resume();
+    };
+    this->core().with_promises().postponed_starts.push_back(*static_cast<waiter*>(this));
+  }
+
   template <bool Catches>
   static void resume(operation& node, action what) {
     coroutine_state* const self = base::template wake<coroutine_state>(node, what);
     if (self == nullptr) return;
-    self->running_ = true;
+    const bool unpaced = self->core().unpaced && &self->source->core() == &self->core();
+    self->activity_ = unpaced ? activity::unpaced : activity::running;
     if (!Catches && !self->source->has_value()) [[unlikely]]
       return self->pass_rejection_on();
-    self->may_keep_going_ = self->core().unpaced && &self->source->core() == &self->core();
-    self->frame_.resume();
+    self->frame().resume();
   }
 
   void pass_rejection_on() noexcept {
@@ -151,36 +183,35 @@ class coroutine_state : public following_state<T> {
 
   RONDO_INLINE void pause(std::invocable auto last_touch) noexcept {
     loop_core& core = this->core();
-    const bool was_deepest = !std::exchange(has_paused_, true) && core.nested_starts-- == most_nested_starts;
-    this->running_ = false;
+    const bool was_deepest =
+        this->activity_ == activity::starting && core.nested_starts-- == most_nested_starts;
+    this->activity_ = activity::none;
     last_touch();
     if (was_deepest) [[unlikely]]
       start_postponed(core);
   }
 
   RONDO_NOINLINE void finish_otherwise() noexcept {
-    if (ending_ == ending::error) return this->reject(this->failure_);
+    if (returned_.kind == ending::error) {
+      this->reject(returned_.why.get());
+      return std::destroy_at(&returned_.why.get());
+    }
     promise_state* const leader = take_awaited();
+    this->set_producer_word(nullptr);
     this->retain();
     this->follow(leader);
     leader->release();
     this->catch_up_with_cancellation();
   }
 
-  [[nodiscard]] unsigned onlookers() const noexcept final { return onlookers_; }
-
   [[nodiscard]] bool frame_contains(const void* address) const noexcept final {
-    if (!frame_) return false;
+    if (!this->pending() || !frame()) return false;
     const auto offset =
-        reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(frame_.address());
-    return offset < frame_header::of(frame_.address()).bytes;
+        reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(frame().address());
+    return offset < frame_header::of(frame().address()).bytes;
   }
 
-  std::coroutine_handle<> frame_;
-  ending ending_ = ending::value;
-  bool has_paused_ = false;
-  bool may_keep_going_ = false;
-  unsigned char onlookers_ = 0;
+  [[no_unique_address]] only_if<!std::is_void_v<T>, returned> returned_;
 };
 
 /// A coroutine that a scope owns.

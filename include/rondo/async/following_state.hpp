@@ -21,10 +21,8 @@ class following_state : public value_state<T>, protected waiter {
     source = leader;
     act = [](operation& base, action what) {
       if (following_state* self = wake<following_state>(base, what)) {
-        promise_state& followed = *self->source;
         self->act = &hear_outcome;
-        followed.await(*self);
-        followed.release();  // it is retained twice
+        self->source->await_retained(*self);
       }
     };
     take_a_turn();
@@ -46,17 +44,10 @@ class following_state : public value_state<T>, protected waiter {
     return nullptr;
   }
 
-  /// Called when the producer's code has returned to wait for something, which a cancellation may have
-  /// missed.
-  RONDO_INLINE void catch_up_with_cancellation() noexcept {
-    if (this->doomed_) [[unlikely]]
-      cancellation::run(*this, this->owner());
-  }
-
   static void hear_outcome(operation& base, action what) {
     if (following_state* self = wake<following_state>(base, what)) {
       self->settle_as(*self->source);
-      self->withdraw();
+      self->release_source();
       self->release();
     }
   }

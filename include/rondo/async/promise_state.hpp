@@ -2,8 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <new>
 #include <utility>
 
+#include <rondo/async/waiter_ring.hpp>
 #include <rondo/core/loop_core.hpp>
 
 namespace rondo::inline RONDO_ABI::detail {
@@ -47,6 +50,8 @@ struct waiter : operation {
 
   /// Stops waiting, even if it is queued already.
   RONDO_INLINE void withdraw() noexcept;
+  /// The same, for one that is being run.
+  RONDO_INLINE void release_source() noexcept;
 
   promise_state* source = nullptr;  // retained
 };
@@ -60,21 +65,25 @@ struct keeper : waiter {
 /// It is freed when no link, waiter or producer is left. Nothing here recurses along a chain.
 class promise_state : public dependent {
  public:
-  enum class status : unsigned char { pending, abandoned, fulfilled, rejected };
+  enum class status : unsigned char { pending, abandoned, rejected, consumed, fulfilled };
 
   class cancellation;
 
   [[nodiscard]] loop_core& core() const noexcept { return *core_; }
   [[nodiscard]] bool pending() const noexcept { return status_ == status::pending; }
-  [[nodiscard]] bool settled() const noexcept { return status_ >= status::fulfilled; }
-  [[nodiscard]] bool fulfilled() const noexcept { return status_ == status::fulfilled; }
+  [[nodiscard]] bool settled() const noexcept { return status_ >= status::rejected; }
+  [[nodiscard]] bool fulfilled() const noexcept { return status_ >= status::consumed; }
   /// A move-only value is there for its first consumer only.
-  [[nodiscard]] bool has_value() const noexcept { return fulfilled() && !consumed_; }
+  [[nodiscard]] bool has_value() const noexcept { return status_ == status::fulfilled; }
   /// Why there is no value to take.
-  [[nodiscard]] const error& failure() const noexcept { return failure_; }
+  [[nodiscard]] const error& failure() const noexcept {
+    return status_ == status::rejected ? failure_ : consumed_failure;
+  }
+  /// True if the caller's reference is the only way left to this.
+  [[nodiscard]] bool has_one_user() const noexcept { return holders_ == nullptr && references_ == 1; }
 
   /// Whether anything has awaited this, or asked for its outcome.
-  [[nodiscard]] bool heeded() const noexcept { return unheeded_ == 0; }
+  [[nodiscard]] bool heeded() const noexcept { return heeded_; }
 
   RONDO_INLINE void retain() noexcept { ++references_; }
   RONDO_INLINE void release() noexcept {
@@ -87,44 +96,53 @@ class promise_state : public dependent {
   }
 
   RONDO_INLINE void mark_handled() noexcept {
-    if (unheeded_ != 0) --unheeded_;
+    if (status_ == status::rejected) [[unlikely]]
+      return heed_rejection();
+    heeded_ = true;
   }
 
   /// Has `reaction` run when this settles. That alone does not handle a rejection.
   RONDO_INLINE void watch(waiter& reaction) noexcept {
     retain();
-    reaction.source = this;
-    if (settled()) return core_->defer(core_->microtasks, reaction);
-    waiters_.push_back(reaction);
-    if (status_ == status::abandoned) [[unlikely]]
-      ask_for_attention();
+    enlist(reaction);
   }
 
   /// As `watch`, for a pending promise. The first keeper does not shield it from cancellation.
   void keep(keeper& reaction) noexcept {
-    watch(reaction);
-    if (kept_) return;
+    if (kept_) return watch(reaction);
     kept_ = true;
-    reaction.unlink();
-    waiters_.push_front(reaction);
+    retain();
+    reaction.source = this;
+    open_.waiters.push_front(reaction);
   }
 
   RONDO_INLINE void await(waiter& reaction) noexcept {
+    retain();
+    await_retained(reaction);
+  }
+
+  /// As `await`, with a reference that the caller has already.
+  RONDO_INLINE void await_retained(waiter& reaction) noexcept {
     core_->check_thread();
     mark_handled();
-    watch(reaction);
+    enlist(reaction);
+  }
+
+  /// Takes one of its waiters out of whatever that is in.
+  RONDO_INLINE void dismiss(waiter& reaction) noexcept {
+    settled() ? reaction.unlink() : open_.waiters.remove(reaction);
   }
 
   void reject(error why) noexcept {
-    failure_ = std::move(why);
     settle(status::rejected);
-    if (unheeded_ != 0 && failure_ != errc::cancelled) ask_for_attention();
+    new (&failure_) error{std::move(why)};
+    if (!heeded_ && failure_ != errc::cancelled) ask_for_attention();
   }
 
   /// Nothing can settle this any more. JavaScript would collect what waits for it; here that is destroyed.
   void abandon() noexcept {
     status_ = status::abandoned;
-    if (!waiters_.empty()) ask_for_attention();
+    if (!open_.waiters.empty()) ask_for_attention();
   }
 
   /// The promise that stands for all those which there was no room to make.
@@ -132,7 +150,7 @@ class promise_state : public dependent {
 
  protected:
   /// The producer holds the first reference.
-  RONDO_INLINE explicit promise_state(loop_core& core) noexcept : core_(&core) {
+  RONDO_INLINE explicit promise_state(loop_core& core) noexcept : core_(&core), open_{} {
     core.with_promises().promises.push_back(*this);
     core.with_promises().hooks = &hooks;
   }
@@ -140,17 +158,29 @@ class promise_state : public dependent {
 
   RONDO_INLINE void settle(status outcome) noexcept {
     status_ = outcome;
-    if (waiters_.empty()) return;
-    core_->microtasks.append(waiters_);
-    core_->note_deferred();
+    if (open_.waiters.empty()) return;
+    loop_core& core = *core_;
+    open_.waiters.move_to(core.microtasks);
+    core.note_deferred();
   }
 
-  /// True if the caller's reference is the only way left to this.
-  [[nodiscard]] bool has_one_user() const noexcept { return holders_ == nullptr && references_ == 1; }
+  /// A word for the producer's own use, until this settles.
+  [[nodiscard]] void* producer_word() const noexcept { return open_.producer_word; }
+  void set_producer_word(void* word) noexcept { open_.producer_word = word; }
+
+  /// `free` leaves a rejected state to this, so that it needs to call nothing for the others.
+  RONDO_NOINLINE void free_rejected() noexcept {
+    status_ = status::abandoned;
+    std::destroy_at(&failure_);
+    free();
+  }
+
+  [[nodiscard]] bool running() const noexcept { return activity_ != activity::none; }
+  void set_running(bool is) noexcept { activity_ = is ? activity::running : activity::none; }
 
   /// Ends a producer that has nothing left to wait for and no outcome.
   void give_up() noexcept {
-    running_ = true;  // its destructors may cancel it again
+    set_running(true);  // its destructors may cancel it again
     stop_producer();
     if (doomed_)
       reject(errc::cancelled);
@@ -160,6 +190,7 @@ class promise_state : public dependent {
   }
 
   virtual void free() noexcept = 0;
+  virtual void heed_rejection() noexcept { heeded_ = true; }
   virtual void destroy_value() noexcept {}
   /// Withdraws the producer's waiters, and destroys its callback or frame.
   virtual void stop_producer() noexcept {}
@@ -170,27 +201,43 @@ class promise_state : public dependent {
   virtual bool interrupt() noexcept { return true; }
   /// Says that only this many waiters are left, to outlast a cancellation.
   virtual void linger(std::size_t /*waiters*/) noexcept {}
-  /// How many of its waiters only look on, and so do not shield it from cancellation.
-  [[nodiscard]] virtual unsigned onlookers() const noexcept { return 0; }
   [[nodiscard]] virtual bool frame_contains(const void* /*address*/) const noexcept { return false; }
   /// The scope that owns this while it is pending, if any. It may be gone.
   [[nodiscard]] virtual const void* owner() const noexcept {
-    return kept_ && pending() ? static_cast<const keeper&>(waiters_.front()).owner : nullptr;
+    return kept_ && pending() ? static_cast<const keeper&>(open_.waiters.front()).owner : nullptr;
   }
 
+  /// Whether the producer is on the call stack. The last two are for coroutines.
+  enum class activity : unsigned char { none, running, starting, unpaced };
+
   status status_ = status::pending;
-  bool running_ = false;        // the producer is on the call stack
-  bool doomed_ : 1 = false;     // cancelled; it ends as soon as it can
-  bool outlasts_ : 1 = false;   // may use the memory of those that wait for it, until it settles
-  bool consumed_ : 1 = false;   // its value has been moved out
-  bool stored_ : 1 = false;     // it has a value to destroy
-  bool on_a_list_ : 1 = false;  // of a cancellation, so not to be moved
-  bool attention_ : 1 = false;  // to be attended to, once ticks and microtasks have drained
-  bool kept_ : 1 = false;       // its first waiter is a `keeper`
+  activity activity_ = activity::none;
+  unsigned char onlookers_ = 0;  // waiters that do not shield it from cancellation
+  bool doomed_ : 1 = false;      // cancelled; it ends as soon as it can
+  bool outlasts_ : 1 = false;    // may use the memory of those that wait for it, until it settles
+  bool stored_ : 1 = false;      // it has a value to destroy
+  bool on_a_list_ : 1 = false;   // of a cancellation, so not to be moved
+  bool attention_ : 1 = false;   // to be attended to, once ticks and microtasks have drained
+  bool kept_ : 1 = false;        // its first waiter is a `keeper`
   bool torn_down_ : 1 = false;
-  unsigned char unheeded_ = 1;  // rejections that have no handler; only `exhausted` has more than one
+  bool heeded_ : 1 = false;
 
  private:
+  struct open_part {
+    waiter_ring waiters;
+    void* producer_word = nullptr;
+  };
+
+  static constexpr error consumed_failure = errc::already_consumed;
+
+  RONDO_INLINE void enlist(waiter& reaction) noexcept {
+    reaction.source = this;
+    if (settled()) return core_->defer(core_->microtasks, reaction);
+    open_.waiters.push_back(reaction);
+    if (status_ == status::abandoned) [[unlikely]]
+      ask_for_attention();
+  }
+
   void attend();
   void tear_down() noexcept;
   static bool tear_down_all(loop_core& core) noexcept;
@@ -216,14 +263,18 @@ class promise_state : public dependent {
   std::uint32_t references_ = 1;
   loop_core* core_;
   state_link* holders_ = nullptr;
-  operation_list waiters_;
-
- protected:
-  error failure_ = errc::already_consumed;
+  union {
+    open_part open_;  // until it is rejected
+    error failure_;
+  };
 };
 
 RONDO_INLINE void waiter::withdraw() noexcept {
-  unlink();
+  source != nullptr ? source->dismiss(*this) : unlink();
+  release_source();
+}
+
+RONDO_INLINE void waiter::release_source() noexcept {
   if (source != nullptr) std::exchange(source, nullptr)->release();
 }
 
@@ -231,9 +282,10 @@ inline void promise_state::attend() {
   attention_ = false;
   refile();
   const on_exit let_go{[this] { release(); }};
-  if (status_ == status::abandoned) return destroy_all(waiters_);
-  if (std::exchange(unheeded_, 0) == 0) return;
-  const error why = failure_;
+  if (status_ == status::abandoned) return open_.waiters.destroy_all();
+  if (heeded_) return;
+  heeded_ = true;
+  const error why = failure();
   if (!core_->events.emit(event::unhandled_rejection{why})) core_->fail(why);
 }
 
@@ -246,7 +298,7 @@ inline void promise_state::tear_down() noexcept {
     core_->with_promises().promises.push_front(*this);
     if (pending()) give_up();
   } else {
-    destroy_all(waiters_);
+    if (!settled()) open_.waiters.destroy_all();
     while (holders_ != nullptr) holders_->leave();
     destroy_value();
   }
@@ -270,16 +322,20 @@ inline bool promise_state::tear_down_all(loop_core& core) noexcept {
 inline promise_state& promise_state::exhausted(loop_core& core) noexcept {
   struct reserved final : promise_state {
     explicit reserved(loop_core& its_core) noexcept : promise_state(its_core) {
-      unheeded_ = 0;
+      heeded_ = true;
       reject(errc::no_room);
     }
     void free() noexcept override {}
+    void heed_rejection() noexcept override { heeded_ = heeded_ || --unheeded == 0; }
+
+    std::size_t unheeded = 0;  // of the rejections that it stands for
   };
   static_assert(sizeof(reserved) <= arena::reserve_bytes);
   void* const place = core.memory->reserve();
-  promise_state& only =
+  reserved& only =
       std::exchange(core.has_run_out, true) ? object_at<reserved>(place) : *new (place) reserved{core};
-  if (only.unheeded_ != 0xff) ++only.unheeded_;
+  only.unheeded = only.heeded_ ? 1 : only.unheeded + 1;
+  only.heeded_ = false;
   only.ask_for_attention();
   return only;
 }

@@ -21,6 +21,15 @@ struct promise_access {
     return named.link_.state;
   }
 
+  /// Empties `named`, and gives the caller a reference in its place.
+  template <class T>
+  RONDO_INLINE static promise_state* take_state(promise<T>& named) noexcept {
+    if (!named.valid()) return nullptr;
+    promise_state& state = named.link_.leave();
+    state.retain();
+    return &state;
+  }
+
   template <class T>
   RONDO_INLINE static promise<T> name(promise_state& state) noexcept {
     return promise<T>{state};
@@ -129,11 +138,11 @@ class reaction_state : public following_state<U> {
 
   template <std::invocable Handle>
   RONDO_INLINE void resolve(Handle handle) noexcept {
-    this->running_ = true;
+    this->set_running(true);
     if constexpr (any_promise<std::invoke_result_t<Handle&>>) {
       auto leader = capture(handle);
-      reaction_state::stop_producer();
-      this->running_ = false;
+      let_go();
+      this->set_running(false);
       if (leader) {
         this->retain();
         this->follow(promise_access::state_of(*std::exchange(leader, errc::cancelled)));
@@ -143,9 +152,14 @@ class reaction_state : public following_state<U> {
       }
     } else {
       this->settle_with(handle);
-      reaction_state::stop_producer();
+      let_go();
     }
     this->release();
+  }
+
+  RONDO_INLINE void let_go() noexcept {
+    handlers_.reset();
+    this->release_source();
   }
 
   void stop_producer() noexcept override {
@@ -179,12 +193,12 @@ class finally_state : public following_state<T> {
   static void call_handler(operation& base, action what) {
     finally_state* const self = wake(base, what);
     if (self == nullptr) return;
-    self->running_ = true;
+    self->set_running(true);
     self->outcome_ = std::exchange(self->source, nullptr);
     self->act = &hear_handler;
     const result<> waiting = self->wait_for(capture(*self->handler_));
     self->handler_.reset();
-    self->running_ = false;
+    self->set_running(false);
     if (waiting) return self->catch_up_with_cancellation();
     self->reject(waiting.error());
     self->stop_producer();

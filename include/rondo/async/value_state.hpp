@@ -65,7 +65,7 @@ class value_state : public promise_state {
   RONDO_INLINE static decltype(auto) lend(promise_state& state, Use&& use) {
     auto& self = static_cast<value_state&>(state);
     if constexpr (!copyable_value<stored>)
-      self.consumed_ = true;
+      self.status_ = status::consumed;
     else if constexpr (std::is_trivially_copyable_v<stored> && sizeof(stored) <= 2 * sizeof(void*))
       return use(stored{self.value_.get()});
     else if (!self.has_one_user()) {
@@ -133,6 +133,13 @@ class value_state : public promise_state {
     if constexpr (!std::is_trivially_destructible_v<stored>) stored_ = true;
   }
 
+  /// Called when the producer's code has returned to wait for something, which a cancellation may have
+  /// missed.
+  RONDO_INLINE void catch_up_with_cancellation() noexcept {
+    if (this->doomed_) [[unlikely]]
+      cancellation::run(*this, this->owner());
+  }
+
   void destroy_value() noexcept final {
     if constexpr (!std::is_trivially_destructible_v<stored>)
       if (stored_) stored_ = false, std::destroy_at(std::addressof(value_.get()));
@@ -150,7 +157,11 @@ class in_arena final : public Producer {
   RONDO_INLINE explicit in_arena(Args&&... args) : Producer(std::forward<Args>(args)...) {}
 
  private:
-  void free() noexcept override { unmake(arena_blocks{this->core().memory}, *this); }
+  void free() noexcept override {
+    if (this->status_ == promise_state::status::rejected) [[unlikely]]
+      return this->free_rejected();
+    unmake(arena_blocks{this->core().memory}, *this);
+  }
 };
 
 /// Null if there is no room.

@@ -78,24 +78,87 @@ class timeout_state : public following_state<T> {
   timer alarm_;
 };
 
-}  // namespace detail
+/// A promise that a timer fulfils. It is cancelled if that is, as by a scope.
+class sleep_state : public value_state<void> {
+ public:
+  class alarm {
+   public:
+    explicit alarm(sleep_state& of) noexcept : sleeper_(&of) {}
+    alarm(alarm&& other) noexcept : sleeper_(std::exchange(other.sleeper_, nullptr)) {}
+    alarm& operator=(alarm&&) = delete;
+    ~alarm() {
+      if (sleeper_ != nullptr && !sleeper_->running()) sleeper_->fail(errc::cancelled);
+    }
 
-// NOLINTBEGIN(clang-analyzer-core.StackAddressEscape): a completion unlinks itself when it is destroyed
+    void operator()() noexcept {
+      if (sleeper_ == nullptr) return;  // a phase may repeat its tasks
+      sleeper_->fulfil();
+      std::exchange(sleeper_, nullptr)->release();
+    }
+
+   private:
+    sleep_state* sleeper_;
+  };
+
+  RONDO_INLINE static promise<void> start(loop_core& core, std::invocable<alarm> auto arm) {
+    auto* const made = make_state<sleep_state>(core);
+    promise<void> named = promise_access::name<void>(core, made);
+    if (made != nullptr) made->time_with(arm);
+    return named;
+  }
+
+  explicit sleep_state(loop_core& core) noexcept : value_state(core) {}
+
+ protected:
+  ~sleep_state() = default;
+
+ private:
+  struct slot_of : task_name {
+    using task_name::find;
+  };
+
+  RONDO_INLINE void time_with(auto arm) noexcept {
+    set_running(true);
+    const result<timer> armed = capture([&]() -> timer { return arm(alarm{*this}); });
+    set_running(false);
+    if (!armed || !armed->active()) return fail(armed ? errc::no_room : armed.error());
+    set_producer_word(slot_of{*armed}.find());
+  }
+
+  void fail(error why) noexcept {
+    reject(std::move(why));
+    release();
+  }
+
+  // Its timer is there for as long as this is pending.
+  void stop_producer() noexcept final { static_cast<task*>(producer_word())->cancel(); }
+};
+
+}  // namespace detail
 
 /// Fulfilled once `delay` has passed on the clock of `Phase`.
 template <class Phase = phase::timers, loop_like Loop>
-promise<void> sleep(Loop&& loop, any_duration auto delay, origin from = {}) {
-  return from_callback(loop, [&](completion<> wake) -> timer {
+promise<void> sleep(Loop&& loop, any_duration auto delay, origin from) {
+  return detail::sleep_state::start(loop.core(), [&](detail::sleep_state::alarm wake) -> timer {
     return loop.template set_timeout<Phase>(delay, std::move(wake), from);
   });
 }
 
+// g++ keeps a default `origin` in the frame of a coroutine that awaits the call, but not its two parts.
+template <class Phase = phase::timers, loop_like Loop>
+promise<void> sleep(Loop&& loop, any_duration auto delay, const char* file = __builtin_FILE(),
+                    int line = __builtin_LINE()) {
+  return sleep<Phase>(loop, delay, origin{file, line});
+}
+
 template <class Phase = phase::timers, loop_like Loop>
 promise<void> sleep_until(Loop&& loop, any_time_point auto time, origin from = {}) {
-  return from_callback(loop, [&](completion<> wake) -> timer {
+  return detail::sleep_state::start(loop.core(), [&](detail::sleep_state::alarm wake) -> timer {
     return loop.template set_deadline<Phase>(time, std::move(wake), from);
   });
 }
+
+// NOLINTBEGIN(clang-analyzer-core.StackAddressEscape): a completion unlinks itself when it is destroyed
 
 /// Fulfilled in the next run of `Phase`, which must be one that `schedule` can reach.
 template <class Phase, loop_like Loop>
