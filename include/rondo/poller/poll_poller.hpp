@@ -17,6 +17,8 @@ namespace rondo::inline RONDO_ABI {
 namespace detail {
 
 /// Its constructor raises an error if the process is out of descriptors.
+/// It is a template only so that programs with another poller do not compile it.
+template <std::same_as<pollfd> Entry>
 class poll_backend {
  public:
   result<> watch(io_descriptor& source, unsigned wanted) noexcept {
@@ -29,7 +31,7 @@ class poll_backend {
   }
 
   void wait(std::chrono::nanoseconds timeout, std::invocable<io_descriptor&, unsigned> auto found) {
-    pollfd alone = bell_entry();
+    Entry alone = bell_entry();
     const std::span entries = entries_.empty() ? std::span{&alone, 1} : std::span{entries_};
     const int count = ::poll(entries.data(), static_cast<nfds_t>(entries.size()),
                              host_wait{.timeout = timeout}.timeout_milliseconds());
@@ -88,13 +90,13 @@ class poll_backend {
   }
 
   os::wake_pipe bell_ = os::wake_pipe::open_or_raise();
-  std::vector<pollfd> entries_;
-  std::vector<io_descriptor*> sources_;  // of the entries
+  std::vector<Entry> entries_;
+  std::vector<dependent_on<io_descriptor*, Entry>> sources_;  // of the entries
 };
 
 }  // namespace detail
 
 /// The poller for any POSIX system. It holds two descriptors, and rounds each sleep up to a millisecond.
-using poll_poller = readiness_poller<detail::poll_backend>;
+using poll_poller = readiness_poller<detail::poll_backend<pollfd>>;
 
 }  // namespace rondo::inline RONDO_ABI
