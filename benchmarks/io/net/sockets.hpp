@@ -50,6 +50,7 @@ inline constexpr row accepts{.id = "tcp/accept/callbacks",
                              .operations = 300,
                              .target = times_best(1)};
 inline constexpr row accepts_awaited = accepts.variant("tcp/accept/coroutine", "… with a coroutine");
+inline constexpr row accepts_settled = accepts.variant("tcp/accept/settled", "… that awaits `settled()`");
 
 inline constexpr row idle{.id = "tcp/idle/callbacks",
                           .title = "Memory of an idle connection, among 9,000",

@@ -27,13 +27,29 @@ void echo_by_callbacks(rondo::stream socket) {
   socket.on<event::drain>([socket] { socket.resume(); });
 }
 
-template <std::size_t Piece>
 rondo::promise<void> echo_by_coroutine(rondo::stream socket) {
   for (;;) {
     const std::string bytes = co_await socket.read();
     if (bytes.empty()) co_return;
-    for (std::size_t start = 0; start < bytes.size(); start += Piece)
-      co_await socket.write(std::string_view{bytes}.substr(start, Piece));
+    co_await socket.write(bytes);
+  }
+}
+
+// The clients end with a reset, which a plain `co_await` throws.
+rondo::promise<void> echo_without_throwing(rondo::stream socket) {
+  for (;;) {
+    const rondo::result<std::string> bytes = co_await socket.read().settled();
+    if (!bytes || bytes->empty()) co_return;
+    co_await socket.write(*bytes);
+  }
+}
+
+rondo::promise<void> echo_awaiting_each_piece(rondo::stream socket) {
+  for (;;) {
+    const std::string bytes = co_await socket.read();
+    if (bytes.empty()) co_return;
+    for (std::size_t start = 0; start < bytes.size(); start += small_piece)
+      co_await socket.write(std::string_view{bytes}.substr(start, small_piece));
   }
 }
 
@@ -50,7 +66,7 @@ void serve(rendezvous& clients) {
 }
 
 constexpr server callbacks = serve<echo_by_callbacks<whole>>;
-constexpr server coroutine = serve<echo_by_coroutine<whole>>;
+constexpr server coroutine = serve<echo_by_coroutine>;
 template <class Poller>
 constexpr server callbacks_on = serve<echo_by_callbacks<whole>, rondo::basic_loop<policy_with<Poller>>>;
 
@@ -126,9 +142,10 @@ const contender entered{
      {bulk, with_bulk(callbacks)},
      {bulk_awaited, with_bulk(coroutine)},
      {small_writes, with_messages(hundred_pieces, serve<echo_by_callbacks<small_piece>>)},
-     {small_writes_awaited, with_messages(hundred_pieces, serve<echo_by_coroutine<small_piece>>)},
+     {small_writes_awaited, with_messages(hundred_pieces, serve<echo_awaiting_each_piece>)},
      {accepts, with_short_connections(callbacks)},
      {accepts_awaited, with_short_connections(coroutine)},
+     {accepts_settled, with_short_connections(serve<echo_without_throwing>)},
      {idle, with_idle_connections(idle, callbacks)},
      {idle_awaited, with_idle_connections(idle, coroutine)},
      {bursts, bursts_by_callbacks},

@@ -90,7 +90,9 @@ template <read_rule Rule>
 class read_state : public value_state<read_value<Rule>>, public stream_reader {
  public:
   read_state(loop_core& core, stream_state& stream, Rule rule) noexcept
-      : value_state<read_value<Rule>>(core), stream_(&stream), rule_(rule) {}
+      : value_state<read_value<Rule>>(core), rule_(rule) {
+    this->set_producer_word(&stream);
+  }
 
  protected:
   ~read_state() = default;
@@ -112,9 +114,8 @@ class read_state : public value_state<read_value<Rule>>, public stream_reader {
   }
 
   [[nodiscard]] bool reads_to_end() const noexcept final { return Rule::reads_to_end; }
-  void stop_producer() noexcept final { stream_->stop_reading(*this); }
+  void stop_producer() noexcept final { static_cast<stream_state*>(this->producer_word())->stop_reading(*this); }
 
-  stream_state* stream_;
   Rule rule_;
 };
 
