@@ -15,9 +15,9 @@
 //
 //   open()                A new feed.
 //   native()              A descriptor that is readable when there may be news.
-//   add(directory, only)  The number of a watch, which tells at least of the entry `only`, or with none of
-//   all. remove(number)        Ends it, however often it was added. read(found)           Calls `found` with
-//   each `change_record`. Their names are valid until the next read.
+//   add(directory, only)  The number of a watch on the entry `only` at least, or with none on all.
+//   remove(number)        Ends it, however often it was added.
+//   read(found)           Calls `found` with each `change_record`, whose name lasts until the next read.
 namespace rondo::inline RONDO_ABI::os {
 
 #if RONDO_OS_LINUX

@@ -8,18 +8,13 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <rondo/os/open_mode.hpp>
 #include <rondo/os/posix/duplicate.hpp>
 #include <rondo/os/posix/file.hpp>
 #include <rondo/os/system.hpp>
 
 // Descriptors whose flags other processes may share, and which must therefore stay as they are.
 namespace rondo::inline RONDO_ABI::os {
-
-struct open_mode {
-  bool reads = false;
-  bool writes = false;
-  bool blocks = false;
-};
 
 inline result<open_mode> mode_of(int native) noexcept {
   const result<int> flags = attempt("fcntl", [=] { return ::fcntl(native, F_GETFL); });
@@ -55,14 +50,6 @@ inline result<std::uint64_t> terminal_device(int terminal) noexcept {
   const result<file_status> found = status(terminal);
   return found ? result<std::uint64_t>{found->inode} : found.error();
 #endif
-}
-
-/// What `poll` says of one descriptor. A timeout of -1 is for ever.
-inline result<short> poll_one(int native, short wanted, int milliseconds) noexcept {
-  pollfd asked{.fd = native, .events = wanted, .revents = 0};
-  if (const result<> done = perform("poll", [&] { return ::poll(&asked, 1, milliseconds); }); !done)
-    return done.error();
-  return asked.revents;
 }
 
 inline result<> wait_until_writable(int native) noexcept {

@@ -9,15 +9,9 @@
 #include <rondo/base/on_exit.hpp>
 #include <rondo/os/call.hpp>
 #include <rondo/os/posix/process_wide.hpp>
+#include <rondo/os/signal_listener.hpp>
 
 namespace rondo::process_wide {
-
-/// `hear` is called in the signal handler, on any thread, under the `handler_lock`.
-struct signal_listener : chain_link<signal_listener> {
-  void (*hear)(const signal_listener&) noexcept = nullptr;
-  int signal_number = 0;
-  bool only_if_fatal = false;  // it does not catch the signal, but hears of one that is ending the process
-};
 
 struct signal_record {
   chain<signal_listener> catchers;
@@ -32,16 +26,17 @@ RONDO_PROCESS_WIDE constinit std::array<signal_record, NSIG> signal_records{};
 
 namespace rondo::inline RONDO_ABI::os {
 
-using process_wide::signal_listener;
-
 /// The one handler of the process, and who listens to it. Any thread may use it.
 class signals {
  public:
-  static result<> add(signal_listener& listener) {
+  /// A mourner does not catch the signal, but hears of one that is ending the process.
+  enum class role : bool { catcher, mourner };
+
+  static result<> add(signal_listener& listener, role as = role::catcher) {
     const int number = listener.signal_number;
     if (const char* const reason = why_not(number)) return error{std::errc::invalid_argument}.because(reason);
     const process_wide::handler_lock lock;
-    (listener.only_if_fatal ? record_of(number).mourners : record_of(number).catchers).add(listener);
+    (as == role::mourner ? record_of(number).mourners : record_of(number).catchers).add(listener);
     result<> installed = update_disposition(number);
     if (!installed) listener.unchain();
     return installed;

@@ -109,8 +109,7 @@ class raw_mode : process_wide::raw_terminal {
     for (std::size_t index = 0; signal_listener & each : mourners_) {
       each.hear = [](const signal_listener&) noexcept { restore_all_under_lock(); };
       each.signal_number = fatal_signals[index++];
-      each.only_if_fatal = true;
-      if (result<> added = signals::add(each); !added) return added;
+      if (result<> added = signals::add(each, signals::role::mourner); !added) return added;
     }
     const process_wide::handler_lock lock;
     if (const raw_terminal* const other = other_user())

@@ -3,17 +3,12 @@
 #include <array>
 #include <cstddef>
 
+#include <rondo/os/open_mode.hpp>
 #include <rondo/os/windows/blocking_read.hpp>
 #include <rondo/os/windows/file.hpp>
 
 // Handles that other processes may share, and which must therefore stay as they are.
 namespace rondo::inline RONDO_ABI::os {
-
-struct open_mode {
-  bool reads = false;
-  bool writes = false;
-  bool blocks = false;
-};
 
 inline result<open_mode> mode_of(int native) noexcept {
   const result<ACCESS_MASK> access = access_of(native);

@@ -2,16 +2,11 @@
 
 #include <csignal>
 
+#include <rondo/os/signal_listener.hpp>
 #include <rondo/os/windows/descriptor.hpp>
 #include <rondo/os/windows/process_wide.hpp>
 
 namespace rondo::process_wide {
-
-/// `hear` is called on a thread of the system's, under the `handler_lock`.
-struct signal_listener : chain_link<signal_listener> {
-  void (*hear)(const signal_listener&) noexcept = nullptr;
-  int signal_number = 0;
-};
 
 RONDO_PROCESS_WIDE constinit chain<signal_listener> signal_listeners;
 RONDO_PROCESS_WIDE void (*before_fatal_signal)() noexcept = nullptr;
@@ -19,8 +14,6 @@ RONDO_PROCESS_WIDE void (*before_fatal_signal)() noexcept = nullptr;
 }  // namespace rondo::process_wide
 
 namespace rondo::inline RONDO_ABI::os {
-
-using process_wide::signal_listener;
 
 /// A console's events as signals: Ctrl-C is SIGINT, Ctrl-Break is SIGBREAK, and the closing of its window
 /// is SIGTERM. Any thread may use it.
