@@ -8,9 +8,11 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <rondo/io/net/udp.hpp>
 #include <rondo/process.hpp>
 
 #include "tests/process/attachments.hpp"
+#include "tests/support/system.hpp"
 #include "tests/support/temporary_directory.hpp"
 
 namespace {
@@ -151,6 +153,21 @@ TEST(Exit, SendsWhatOtherStreamsHaveBatched) {
               process::exit(loop, 0);
             }),
             "exit 0, batched, status 0");
+}
+
+TEST(Exit, SendsTheAnswersThatWaitForTheRestOfABatchOfDatagrams) {
+  const rondo::os::descriptor witness = rondo::os::open_socket(AF_INET, SOCK_DGRAM).value();
+  ASSERT_TRUE(rondo::os::bind(witness.native(), rondo::address::parse("127.0.0.1")->native()));
+  static rondo::address to;
+  to = rondo::detail::address_of(witness.native(), rondo::os::side::own).value();
+  EXPECT_EQ(outcome_of([](rondo::loop& loop) {
+              const rondo::udp::socket socket = rondo::udp::bind(loop, "127.0.0.1", 0).value();
+              socket.on<event::datagram>([&] { socket.send("bye", to), process::exit(loop, 0); });
+              for (const char* each : {"one", "two"}) socket.send(each, socket.address());
+              loop.run();
+            }),
+            "exit 0, status 0");
+  EXPECT_TRUE(support::is_readable(witness.native(), std::chrono::seconds{10}));
 }
 
 TEST(Exit, KeepsItsCodeWhenTheReaderHasGone) {

@@ -20,10 +20,10 @@ inline void tell_exit(loop_core& core) noexcept {
   if (core.exit_code == 0) core.exit_code = 1;
 }
 
-/// What other streams were given in this callback is sent, as far as that needs no waiting.
+/// What other streams and sockets have been given is sent, as far as that needs no waiting.
 inline void send_batches(loop_core& core) {
   io_root* const io = core.memory != nullptr ? core.with_promises().io : nullptr;
-  if (io != nullptr && io->linked()) io->run();
+  if (io != nullptr) io->flush_all();
 }
 
 /// Not every `FILE`: that would wait for the lock of one that another thread is blocked in reading.
