@@ -191,12 +191,13 @@ class stream_state : public io_emitter<event::data, event::end, event::drain, ev
   /// No bytes are the end. `operation_would_block` only has the read started again.
   void received(const io_outcome& got) {
     const auto held = hold();
-    const on_exit afterwards{[this] { update(); }};
     if (got && !got->empty() && !has_backlog() && is_flowing()) [[likely]] {
+      const on_exit afterwards{[this] { read_on(); }};
       reading_ = false;
       touch();
       return emit(event::data{*got});
     }
+    const on_exit afterwards{[this] { update(); }};
     keep(got);
     if (is_open() && input_ == input::exhausted && is_end_due()) tell_end();
   }
@@ -302,7 +303,7 @@ class stream_state : public io_emitter<event::data, event::end, event::drain, ev
   }
 
   [[nodiscard]] bool has_backlog() const noexcept { return extras_ != nullptr && !extras_->backlog.empty(); }
-  [[nodiscard]] bool is_flowing() noexcept {
+  [[nodiscard]] RONDO_INLINE bool is_flowing() noexcept {
     return !paused_ && reader_ == nullptr && (extras_ == nullptr || extras_->stalls == 0) &&
            is_heard<event::data>();
   }
@@ -352,18 +353,34 @@ class stream_state : public io_emitter<event::data, event::end, event::drain, ev
       fail_during("write", written.error());
     if (!is_open()) return false;
     const std::size_t count = written.value_or(0U);
-    const std::size_t of_waiting = (std::min)(count, waiting.size());
     if (count != 0) touch();
+    if (count == waiting.size() + more.size()) [[likely]]
+      return waiting.clear(), true;
+    const std::size_t of_waiting = (std::min)(count, waiting.size());
     waiting.consume(of_waiting);
     if (!store(waiting, more.substr(count - of_waiting))) return false;
     outbox_->in_flight = waiting.size();
-    if (!waiting.empty()) start_write(std::move(waiting));
+    start_write(std::move(waiting));
     return is_open();
   }
 
   void flush() noexcept {
     outbox_->this_turn = 0;
-    if (outbox_->in_flight != 0 || outbox_->waiting.empty() || send({})) update();
+    if (outbox_->in_flight == 0 && !outbox_->waiting.empty() && !send({})) return;
+    const bool only_reads_now = reading_ && output_ == output::open && !awaits_drain_ && queued() == 0;
+    only_reads_now ? drop_outbox() : update();
+  }
+
+  void drop_outbox() noexcept { unmake(hub().blocks(), *std::exchange(outbox_, nullptr)); }
+
+  /// `update` after a `data` event. Whatever else a listener has changed has been seen to.
+  RONDO_INLINE void read_on() noexcept {
+    if (!reading_ && input_ == input::open && is_open() && !has_backlog() && is_flowing()) [[likely]] {
+      reading_ = true;
+      start_read();
+      if (reading_) return;
+    }
+    update();
   }
 
   void tell_drain() {
@@ -393,8 +410,7 @@ class stream_state : public io_emitter<event::data, event::end, event::drain, ev
 
   void update() noexcept {
     if (!is_open()) return;
-    if (outbox_ != nullptr && !outbox_->linked() && queued() == 0)
-      unmake(hub().blocks(), *std::exchange(outbox_, nullptr));
+    if (outbox_ != nullptr && !outbox_->linked() && queued() == 0) drop_outbox();
     if (input_ == input::ended && output_ == output::open && !half_open_ && writers_ == 0)
       output_ = output::ending;
     if (output_ == output::ending && queued() == 0) {
