@@ -66,7 +66,7 @@ cc_library(
         "async": ["core"],
         "inspect": ["core"],
         "worker": [
-            "async",
+            "io",
             "threads",
         ],
         "io": [

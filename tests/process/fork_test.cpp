@@ -121,6 +121,18 @@ TEST_P(Fork, KeepsTheLastMessageOfAPeerThatItWritesTo) {
   EXPECT_EQ(seen.take(), "1 disconnect close");
 }
 
+TEST_P(Fork, AReceiveThatIsCancelledLeavesNothingWaiting) {
+  const rondo::forked_child child = rondo::fork(loop, shell("exec cat <&3")).value();
+  child.rondo::child::unref();
+  const auto next = child.receive();
+  EXPECT_TRUE(step().alive);
+  next.cancel();
+  EXPECT_FALSE(step().alive);
+  EXPECT_TRUE(child.off(child.on<event::exit>([] {})) && child.off(child.on<event::message>([] {})));
+  child.close();
+  run();
+}
+
 TEST_P(Fork, LetsAListenerDestroyEverything) {
   std::optional<rondo::scope> owner{loop};
   rondo::fork(*owner, shell("printf '1\\n2\\n' >&3; exec cat <&3"))

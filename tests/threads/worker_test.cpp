@@ -254,6 +254,24 @@ TEST_F(Worker, AnUnrefdOneLetsTheParentEndAndStopEndsItWithCode1) {
   EXPECT_EQ(run(), "4 exit:1");
 }
 
+TEST_F(Worker, AnUnrefdOneThatFloodsIsHeardOnlyWhileSomethingElseKeepsTheLoopAlive) {
+  std::latch ahead{1};
+  const worker filled = start([&ahead](loop_ref, port parent) {
+                          for (int value = 0; value < 10'000; ++value) parent.send(value);
+                          parent.on<event::message>([] {});
+                          ahead.count_down();
+                        }).unref();
+  int heard = 0;
+  filled.on<event::message>([&](int value) { EXPECT_EQ(value, heard++); });
+  ahead.wait();
+  run();
+  EXPECT_LE(heard, 2048);
+  const rondo::notifier alive = loop.notifier([] {});
+  filled.on<event::message>([&] { return heard == 10'000 && alive.cancel(); });
+  run();
+  EXPECT_EQ(heard, 10'000);
+}
+
 TEST_F(Worker, StopReachesALongCallbackAndACoroutineThatOnlySends) {
   const worker busy = hear_all(start([](loop_ref, port parent) {
     while (!parent.stop_requested()) std::this_thread::yield();
@@ -344,11 +362,14 @@ TEST_F(Worker, OneThatIsSlowToEndDoesNotBlockTheParent) {
 
 TEST_F(Worker, AStaleHandleIsHarmless) {
   const worker stale = start([](loop_ref, port) {});
+  for (int each = 0; each < 100; ++each) hear_messages(stale);
   const rondo::listener id = hear_messages(stale);
   const promise<event::exit> over = rondo::once<event::exit>(loop, stale);
   run();
   EXPECT_TRUE(over.is_fulfilled());
+  loop.trim();
   const worker other = hear_all(start(echo));
+  EXPECT_FALSE(id.active() || id.cancel() || other.off(id));
   for (const worker& each : {stale, worker{}}) {
     each.stop(), each.end(), each.unref();
     EXPECT_TRUE(each.send(1).closed());

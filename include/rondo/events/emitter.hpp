@@ -66,7 +66,7 @@ class emitter_on {
 
   template <class E>
   [[nodiscard]] std::size_t listener_count() const noexcept {
-    return rosters_[index_of<E>()].count;
+    return rosters_[index_of<E>()].enrolled;
   }
 
  private:

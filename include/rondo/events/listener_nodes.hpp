@@ -7,8 +7,8 @@
 
 #include <rondo/events/listener.hpp>
 
-// Where an emitter's nodes come from. A node stays a node for as long as its emitter lives,
-// which is what makes a stale `listener` harmless.
+// Where an emitter's nodes come from. Unless they are indexed, a node stays a node for as long as its emitter
+// lives, which is what makes a stale `listener` harmless.
 namespace rondo::inline RONDO_ABI::detail {
 
 template <block_source Memory>

@@ -31,6 +31,10 @@ struct every_listener {
   constexpr bool operator()(const listener_node& /*node*/) const noexcept { return true; }
 };
 
+/// Nodes that are found by their serials, so that none need be kept for the sake of stale names.
+template <class Nodes>
+concept indexes_nodes = std::derived_from<Nodes, listener_index>;
+
 /// The workings of an emitter, for any events. Its owner keeps a `roster` for each event,
 /// and calls `close` before they go.
 template <class Nodes>
@@ -52,7 +56,7 @@ class listener_table {
       if (spare_.empty() && !make_spare()) return {};
       listener_node& node = node_of(spare_.pop_front());
       const on_exit unless_enrolled{[&] {
-        if (!node.linked()) spare_.push_front(node);
+        if (!node.linked()) recycle(node);
       }};
       new (bytes_after(node)) stored(std::forward<F>(function));
       node.call = &call<E, stored>;
@@ -66,7 +70,21 @@ class listener_table {
     }
   }
 
+  /// The roster that a listener is in. Null if it is gone.
+  static const roster* roster_of(const listener& id) noexcept {
+    const listener_node* const node = id.node_.find();
+    return node != nullptr ? node->event : nullptr;
+  }
+
   bool remove(const listener& id) noexcept { return id.active() && id.node_->table == this && id.cancel(); }
+
+  /// Calls `removed` before it destroys the callback, whose captures may destroy anything.
+  void remove(listener_node& node, std::invocable auto removed) noexcept {
+    visit removal{*this};
+    removal.calling = &node;
+    retire(node);
+    removed();
+  }
 
   /// False if that destroyed the table, as the captures of a listener may.
   bool remove_all(roster& event) noexcept {
@@ -107,7 +125,7 @@ class listener_table {
   void close(Rosters& events) noexcept {
     for (bool again = true; std::exchange(again, false);)
       for (roster& event : events)
-        if (event.count != 0) again = remove_all(event);
+        if (event.enrolled != 0) again = remove_all(event);
     for (visit* under_way = innermost_; under_way != nullptr; under_way = under_way->outer)
       under_way->orphan();
   }
@@ -137,7 +155,7 @@ class listener_table {
       if (listener_node* node = take_finished()) {
         node->call(*node, nullptr);
         if (table != nullptr)
-          table->spare_.push_front(*node);
+          table->recycle(*node);
         else
           dispose(*node);
       }
@@ -201,13 +219,23 @@ class listener_table {
     return true;
   }
 
+  RONDO_TINY void recycle(listener_node& node) noexcept {
+    if constexpr (indexes_nodes<Nodes>)
+      nodes_.get_disposer()(node);
+    else
+      spare_.push_front(node);
+  }
+
   listener enrol(listener_node& node, roster& event, listen how, std::uint64_t kind) noexcept {
     node.serial = (serial_ + 1) | kind | (how == listen::once ? listener_node::once_bit : 0);
     serial_ = node.serial | listener_node::low_bits;
     node.event = &event;
     event.members.insert(how == listen::first ? event.members.begin() : event.members.end(), node);
-    ++event.count;
-    return listener{node};
+    ++event.enrolled;
+    if constexpr (indexes_nodes<Nodes>)
+      return listener{nodes_.enter(node)};
+    else
+      return listener{{&node, node.serial}};
   }
 
   /// Takes `node` off its roster. The outermost visit that is calling it will free it.
@@ -216,10 +244,11 @@ class listener_table {
       if (under_way->calling == &node || under_way->next == &node) under_way->disturbed = true;
       if (under_way->next == &node) under_way->next = node.next;
     }
+    if constexpr (indexes_nodes<Nodes>) nodes_.strike(node);
     node.serial = 0;
     node.unlink();
     node.tie.unlink();
-    --node.event->count;
+    --node.event->enrolled;
   }
 
   visit* innermost_ = nullptr;

@@ -36,9 +36,8 @@ class io_handle : public rooted_name {
     return add<E>(listen::first, std::forward<F>(function));
   }
   bool off(const listener& id) const noexcept {
-    const bool removed = id.cancel();
-    if (State* named = state()) named->listeners_changed();
-    return removed;
+    State* const named = state_until_gone();
+    return named != nullptr && named->off(id);
   }
   template <class E>
   [[nodiscard]] std::size_t listener_count() const noexcept {

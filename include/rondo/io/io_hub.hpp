@@ -8,14 +8,15 @@
 #include <rondo/async/coroutine.hpp>
 #include <rondo/base/type_name.hpp>
 #include <rondo/core/loop_ref.hpp>
+#include <rondo/io/indexed_nodes.hpp>
 
 namespace rondo::inline RONDO_ABI::detail {
 
-/// What the streams, servers and sockets of one loop share, and their way to that loop under any policy.
+/// What the streams, servers, sockets and workers of one loop share, and their way to it under any policy.
 /// It lies in the loop's arena and is never destroyed, so that it outlasts all that the loop releases.
 class io_hub : public io_root {
  public:
-  using listeners_type = listener_table<allocated_nodes<arena_blocks>>;
+  using listeners_type = listener_table<indexed_nodes>;
 
   template <loop_like Loop>
   static result<io_hub*> of(Loop& any_loop) {
@@ -23,7 +24,12 @@ class io_hub : public io_root {
         !requires { requires !Loop::has_streams; },
         "rondo: this call needs a poller, an arena, and the timers, pending, poll and close phases");
     const loop_ref loop = any_loop;
-    if (loop.io() == nullptr) return errc::not_supported;
+    return loop.io() != nullptr ? for_listeners(loop) : errc::not_supported;
+  }
+
+  /// For a handle that has listeners and does no input or output.
+  static result<io_hub*> for_listeners(loop_ref loop) {
+    if (loop.core().memory == nullptr) return errc::not_supported;
     loop.core().check_thread();
     io_root*& root = loop.core().with_promises().io;
     if (root == nullptr) root = make<io_hub>(arena_blocks{loop.core().memory}, loop);

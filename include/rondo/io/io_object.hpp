@@ -8,7 +8,7 @@
 #include <utility>
 
 #include <rondo/events/common_events.hpp>
-#include <rondo/io/io_hub.hpp>
+#include <rondo/io/handle_listeners.hpp>
 
 namespace rondo::inline RONDO_ABI {
 namespace event {
@@ -31,7 +31,7 @@ RONDO_COLD inline error naming(const error& cause, std::string_view operation,
 
 /// The life of a stream, server or socket. It is the callback of a task, which gives it handles, scopes,
 /// a place in the pending and close phases that cannot be refused, and an end when the loop is destroyed.
-class io_object {
+class io_object : public handle_listeners {
  public:
   io_object(const io_object&) = delete;
   io_object& operator=(const io_object&) = delete;
@@ -52,7 +52,6 @@ class io_object {
 
   static io_object& of(task& slot) noexcept { return *object_at<ticket>(bytes_after(slot)).object; }
   [[nodiscard]] task& slot() const noexcept { return *task_; }
-  [[nodiscard]] io_hub& hub() const noexcept { return *hub_; }
 
   /// False once it has been closed or cancelled, which any listener may do.
   [[nodiscard]] bool is_open() const noexcept { return !closing_ && task_->live(); }
@@ -66,7 +65,7 @@ class io_object {
     closing_ = true;
     const auto held = hold();
     release();
-    if (task_ != nullptr && task_->live()) queue(hub_->calls_->to_close);
+    if (task_ != nullptr && task_->live()) queue(hub().calls_->to_close);
   }
 
   /// The same, with an `error` before it.
@@ -81,11 +80,8 @@ class io_object {
   void set_ref(bool wanted) noexcept {
     unreferenced_ = !wanted;
     set_active(active_);
-    hub_->loop().core().tell_host();
+    hub().loop().core().tell_host();
   }
-
-  /// Called when a listener has been added, or removed through the handle.
-  virtual void listeners_changed() noexcept {}
 
  protected:
   static constexpr std::uint64_t error_kind = 0;
@@ -102,17 +98,20 @@ class io_object {
     io_object* held_;
   };
 
-  explicit io_object(io_hub& hub) noexcept : hub_(&hub) {}
+  explicit io_object(io_hub& hub) noexcept : handle_listeners(hub) {}
   ~io_object() = default;
 
   /// Called once: cancels its requests and timers, and closes its descriptors. No listener may be called.
   virtual void release() noexcept = 0;
+  /// In `release`: whether its scope or its loop has ended it, so that no `close` follows.
+  [[nodiscard]] bool is_cancelled() const noexcept { return task_ == nullptr; }
+
   /// What `proceed_soon` asks for.
   virtual void proceed() {}
 
   /// Has `proceed` called in the pending phase, for a result that is known at once.
   void proceed_soon() noexcept {
-    if (is_open() && !task_->linked()) queue(hub_->calls_->to_pending);
+    if (is_open() && !task_->linked()) queue(hub().calls_->to_pending);
   }
 
   /// Whether it waits for something, and so keeps the loop alive unless it is unref'd.
@@ -125,24 +124,8 @@ class io_object {
   [[nodiscard]] holding hold() noexcept { return holding{*this}; }
 
   void tell(std::uint64_t kind, const void* event) {
-    hub_->listeners().emit(listeners_, event, [this, kind](const listener_node& node) {
-      return node.kind() == kind && task_->live();
-    });
+    tell_while(kind, event, [this] { return task_->live(); });
   }
-
-  [[nodiscard]] std::size_t count_listeners(std::uint64_t kind) noexcept {
-    std::size_t count = 0;
-    for (const listener_node& node : listeners_.members) count += node.kind() == kind ? 1U : 0U;
-    return count;
-  }
-
-  [[nodiscard]] bool has_listener(std::uint64_t kind) noexcept {
-    for (const listener_node& node : listeners_.members)
-      if (node.kind() == kind) return true;
-    return false;
-  }
-
-  [[nodiscard]] roster& listeners() noexcept { return listeners_; }
 
  private:
   struct ticket {
@@ -173,18 +156,18 @@ class io_object {
   void queue(void (*to_phase)(void*, task&) noexcept) noexcept {
     task_->unlink();
     task_->set_referenced(true);
-    to_phase(hub_->erased(), *task_);
-    hub_->loop().core().tell_host();
+    to_phase(hub().erased(), *task_);
+    hub().loop().core().tell_host();
   }
 
   void run() {
-    task_->join(static_cast<task_owner&>(*hub_));
+    task_->join(static_cast<task_owner&>(hub()));
     if (!closing_) {
       set_active(active_);
       proceed();
     } else if (failed_ && !error_told_ && has_listener(error_kind)) {
       error_told_ = true;
-      queue(hub_->calls_->to_close);
+      queue(hub().calls_->to_close);
       tell(error_kind, &failure_);
     } else {
       const on_exit over{[this] { task_->cancel(); }};
@@ -196,13 +179,11 @@ class io_object {
   void end_with_task() noexcept {
     task_ = nullptr;
     if (!closing_) closing_ = true, release();
-    hub_->listeners().remove_all(listeners_);
+    remove_listeners();
     let_go();
   }
 
-  io_hub* hub_;
   task* task_ = nullptr;
-  roster listeners_;  // of all its events, as a roster for each would double an idle connection
   error failure_ = errc::closed;
   std::uint16_t holds_ = 1;  // the ticket's
   bool closing_ : 1 = false;
@@ -214,46 +195,15 @@ class io_object {
 
 /// An `io_object` that emits `Events`, as well as `error` and `close`.
 template <class... Events>
-class io_emitter : public io_object {
-  static_assert(sizeof...(Events) + close_kind <= listener_node::kind_bits);
-
- public:
-  template <class E>
-  static constexpr bool emits =
-      std::same_as<E, event::error> || std::same_as<E, event::close> || (std::same_as<E, Events> || ...);
-
-  template <class E, listener_of<E> F>
-  listener add_listener(listen how, F&& function) {
-    const listener id =
-        hub().listeners().template add<E>(listeners(), how, std::forward<F>(function), kind_of<E>());
-    listeners_changed();
-    return id;
-  }
-
-  template <class E>
-  [[nodiscard]] std::size_t listener_count() noexcept {
-    return count_listeners(kind_of<E>());
-  }
-  template <class E>
-  [[nodiscard]] bool is_heard() noexcept {
-    return has_listener(kind_of<E>());
-  }
-
+class io_emitter : public handle_emitter<io_object, event::error, event::close, Events...> {
  protected:
-  using io_object::io_object;
+  explicit io_emitter(io_hub& hub) noexcept : io_emitter::handle_emitter(hub) {}
   ~io_emitter() = default;
 
-  /// The caller must `hold` this object, and ask `is_open` afterwards.
-  template <class E>
-  void emit(const E& event = E{}) {
-    tell(kind_of<E>(), std::addressof(event));
-  }
-
- private:
-  template <class E>
-  static constexpr std::uint64_t kind_of() noexcept {
-    static_assert(emits<E>, "rondo: this handle does not emit this event");
-    return index_in<E, event::error, event::close, Events...>();
+  /// Tells of an error that does not close it: to the listeners, or else to stderr.
+  void report_error(const error& what) {
+    const auto held = this->hold();
+    this->template is_heard<event::error>() ? this->emit(what) : write_diagnostic(what.message().c_str());
   }
 };
 

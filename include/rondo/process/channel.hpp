@@ -28,18 +28,10 @@ class message_channel : public detail::io_handle<message_channel, detail::messag
 
   /// The next message, or nothing after the last.
   promise<std::optional<std::string>> receive() const {
+    if (is_open()) return state()->receive();
+    const std::optional<error> why = active() ? state_until_gone()->failure() : std::nullopt;
     using next = std::optional<std::string>;
-    detail::message_channel_state* const named = state_until_gone();
-    if (named == nullptr) return resolved(get_loop(), next{});
-    named->note_receiver();
-    return from_callback<next>(get_loop(), [&](const completion<next>& done) {
-      detail::subscription<listener> listening{on<event::message>([named, done](const event::message& got) {
-        if (named->claim()) done(detail::capture([&] { return next{got.text}; }));
-      })};
-      listening.add(on<event::close>(
-          [done](const event::close& last) { done(last.error ? result<next>{*last.error} : next{}); }));
-      return listening;
-    });
+    return why ? rejected<next>(get_loop(), *why) : resolved(get_loop(), next{});
   }
 
   /// Sends what is queued, and then ends the connection. No further message is delivered here.

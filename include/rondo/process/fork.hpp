@@ -56,7 +56,7 @@ class forked_child : public child {
   listener prepend(F&& function) const {
     return source_of<E>().template prepend<E>(std::forward<F>(function));
   }
-  bool off(const listener& id) const noexcept { return channel_.off(id); }
+  bool off(const listener& id) const noexcept { return child::off(id) || channel_.off(id); }
   template <class E>
   [[nodiscard]] std::size_t listener_count() const noexcept {
     return source_of<E>().template listener_count<E>();

@@ -67,40 +67,21 @@ template <class F, class E, class Message>
 concept channel_listener = (std::same_as<E, event::message> && (callback<F, Message> || callback<F>)) ||
                            (!std::same_as<E, event::message> && listener_of<F, E>);
 
-/// A listener whose going is noticed, however it is removed: it may have kept the loop alive.
+/// Hands a `message` listener the value itself.
 template <class F, class Message>
-class watched_listener {
- public:
-  template <class G>
-  watched_listener(interest_watcher& watcher, G&& function)
-      : watcher_(&watcher), function_(std::forward<G>(function)) {}
-
-  template <class E>
-  void operator()(const E& event) {
-    if constexpr (std::invocable<F&, const E&>)
-      (void)function_(event);
-    else
-      (void)function_();
-  }
-
-  void operator()(const channel_end::delivery& arrived) {
+struct message_listener {
+  void operator()(const channel_delivery& arrived) {
     if constexpr (std::invocable<F&, Message>) {
       Message& value = *static_cast<Message*>(arrived.value);
       if constexpr (copyable_value<Message>)
-        if (arrived.shared) return (void)function_(Message(std::as_const(value)));
-      (void)function_(std::move(value));
+        if (arrived.shared) return (void)function(Message(std::as_const(value)));
+      (void)function(std::move(value));
     } else {
-      (void)function_();
+      (void)function();
     }
   }
 
- private:
-  struct tell {
-    void operator()(interest_watcher* watcher) const noexcept { watcher->interest_changed(); }
-  };
-
-  std::unique_ptr<interest_watcher, tell> watcher_;
-  F function_;
+  F function;
 };
 
 // NOLINTBEGIN(modernize-use-nodiscard): the results are for those who want them
@@ -137,13 +118,13 @@ class channel_handle : public end_name {
   /// The result is false if the handle is gone, or a fixed loop has no room.
   template <class E, channel_listener<E, Received> F>
   listener on(F&& function) const {
-    return add<E, false>(std::forward<F>(function));
+    return add<E>(listen::last, std::forward<F>(function));
   }
   template <class E, channel_listener<E, Received> F>
   listener once(F&& function) const {
-    return add<E, true>(std::forward<F>(function));
+    return add<E>(listen::once, std::forward<F>(function));
   }
-  bool off(const listener& id) const noexcept { return active() && state()->events().off(id); }
+  bool off(const listener& id) const noexcept { return active() && state()->off(id); }
 
   /// Whether it keeps the loop alive while it waits for something, as it does at first.
   Self ref() const noexcept { return set_ref(true); }
@@ -157,19 +138,18 @@ class channel_handle : public end_name {
     return {*this, named != nullptr ? named->send(std::forward<Value>(value)) : send_status::closed};
   }
 
-  template <class E, bool Once, class F>
-  listener add(F&& function) const {
+  template <class E, class F>
+  listener add(listen how, F&& function) const {
     static_assert(emits<E>, "rondo: this handle does not emit this event");
-    using heard = std::conditional_t<std::same_as<E, event::message>, channel_end::delivery, E>;
+
     channel_end* const named = state();
     if (named == nullptr) return {};
-    watched_listener<std::decay_t<F>, Received> watched{*named, std::forward<F>(function)};
-    const on_exit afterwards{[named] { named->interest_changed(); }};
     if constexpr (std::same_as<E, event::exit>) named->wake();  // it may have been held back
-    if constexpr (Once)
-      return named->events().template once<heard>(std::move(watched));
+    if constexpr (std::same_as<E, event::message>)
+      return named->add_listener<channel_delivery>(
+          how, message_listener<std::decay_t<F>, Received>{std::forward<F>(function)});
     else
-      return named->events().template on<heard>(std::move(watched));
+      return named->add_listener<E>(how, std::forward<F>(function));
   }
 
   Self set_ref(bool wanted) const noexcept {

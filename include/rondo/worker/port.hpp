@@ -11,7 +11,7 @@ class port_end final : public channel_end {
   port_end(const setup& with, channel& in, channel& out) noexcept : channel_end(with, in, out) {}
 
  private:
-  [[nodiscard]] bool waits() const noexcept override { return wants_messages() || wants_room(); }
+  [[nodiscard]] bool waits() noexcept override { return wants_messages() || wants_room(); }
   bool tell_next() override { return tell_end(); }
   void free() noexcept override { unmake(arena_blocks{core().memory}, *this); }
 };

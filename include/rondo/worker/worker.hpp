@@ -23,7 +23,7 @@ class parent_end final : public channel_end {
 
   result<> start() noexcept {
     result<> started = thread_->start();
-    started ? interest_changed() : close();
+    started ? listeners_changed() : close();
     return started;
   }
 
@@ -36,11 +36,11 @@ class parent_end final : public channel_end {
   promise<int> exited() {
     if (exit_told_) return resolved(*this, thread_->exit_code);
     wake();
-    return exit_waits_.add<int>(core(), *this);
+    return exit_waits_.add<int>(*this);
   }
 
  private:
-  [[nodiscard]] bool waits() const noexcept override { return !thread_->joined(); }
+  [[nodiscard]] bool waits() noexcept override { return !thread_->joined(); }
 
   bool tell_next() override {
     if (!peer_gone()) return tell_end();
@@ -56,8 +56,8 @@ class parent_end final : public channel_end {
     const error& why = *thread_->failure;
     const bool awaited = reject_waits(why) || !exit_waits_.empty();
     exit_waits_.reject_all(why);
-    if (events().listener_count<event::error>() != 0)
-      events().emit(why);
+    if (is_heard<event::error>())
+      emit(why);
     else if (!awaited)
       core().fail(why);
     return true;
@@ -65,15 +65,14 @@ class parent_end final : public channel_end {
 
   /// Not if that would hang a parent which wants the exit, and shows no interest in the messages.
   bool exit_waits_for_messages() noexcept {
-    return has_unread() && !stopped_ && exit_waits_.empty() &&
-           (has_received() || events().listener_count<event::exit>() == 0);
+    return has_unread() && !stopped_ && exit_waits_.empty() && (has_received() || !is_heard<event::exit>());
   }
 
   bool tell_exit() {
     if (exit_told_ || exit_waits_for_messages()) return false;
     exit_told_ = true;
     exit_waits_.fulfil_all(&thread_->exit_code);
-    events().emit(event::exit{thread_->exit_code});
+    emit(event::exit{thread_->exit_code});
     return true;
   }
 
@@ -86,7 +85,7 @@ class parent_end final : public channel_end {
   void free() noexcept override { unmake(arena_blocks{core().memory}, *this); }
 
   std::unique_ptr<worker_thread> thread_;
-  channel_waits exit_waits_;
+  wait_line exit_waits_;
   bool stopped_ = false;
   bool failure_told_ = false;
   bool exit_told_ = false;

@@ -1,11 +1,13 @@
 // Sockets in loops that are short of room, threads or phases, that are observed, or that another loop hosts.
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <memory_resource>
 #include <string>
 #include <string_view>
 #include <thread>
+#include <type_traits>
 #include <vector>
 
 #include <rondo/inspect/alive_report.hpp>
@@ -94,6 +96,40 @@ TEST_F(Hosted, TheAliveReportNamesTheHandlesThatWait) {
   EXPECT_EQ(holders, "server1connect2stream3");
   server.unref(), connecting.cancel(), reading.pause();
   EXPECT_EQ(loop.observer().text(), "");
+}
+
+TEST_F(Hosted, ABurstOfListenersIsGivenBackAndTheirNamesStayHarmless) {
+  const auto [near, far] = rondo::local::pair(loop).value();
+  const rondo::listener survivor = far.on<event::drain>([] {});
+  std::vector<rondo::listener> burst(18'000);
+  for (rondo::listener& each : burst) each = near.on<event::drain>([] {});
+  EXPECT_TRUE(std::ranges::all_of(burst, &rondo::listener::active));
+  EXPECT_FALSE(far.off(burst.front()));
+  const std::size_t at_the_peak = memory.bytes;
+  near.close();
+  loop.step();
+  loop.trim();
+  EXPECT_LT(memory.bytes, at_the_peak / 10);
+  for (int each = 0; each < 100; ++each) far.on<event::drain>([] {});
+  EXPECT_TRUE(std::ranges::none_of(burst, &rondo::listener::cancel));
+  EXPECT_TRUE(survivor.cancel());
+}
+
+TEST_F(Hosted, AHandleStopsWaitingHoweverItsLastListenerGoes) {
+  const auto expect_to_rest = [&]<class E>(const auto& handle, std::type_identity<E>) {
+    const rondo::listener id = handle.template on<E>([] {});
+    EXPECT_TRUE(loop.alive() && id.cancel() && !loop.alive());
+    rondo::scope{loop}.on<E>(handle, [] {});
+    EXPECT_FALSE(loop.alive());
+    rondo::once<E>(loop, handle).cancel();
+    EXPECT_FALSE(loop.step().alive);
+    handle.unref();
+  };
+  const rondo::udp::socket socket = rondo::udp::bind(loop, "127.0.0.1", 0).value();
+  expect_to_rest(socket, std::type_identity<event::datagram>{});
+  expect_to_rest(rondo::watch_descriptor(loop, socket.native_handle()).value(),
+                 std::type_identity<event::readable>{});
+  expect_to_rest(rondo::local::pair(loop).value().first, std::type_identity<event::data>{});
 }
 
 #if RONDO_OS_LINUX || RONDO_OS_KQUEUE
@@ -214,9 +250,42 @@ TEST_F(Fixed, AConnectionWithNoSlotIsRefusedVisiblyAndTheServerGoesOn) {
   server.on<event::connection>([&] { seen.add("connection"), server.close(); });
   loop.run();
   ballast.cancel();
+  loop.clock().advance(20ms);
   connect();
   loop.run();
   EXPECT_EQ(seen.take(), "no_room no_room connection");
+}
+
+TEST_F(Fixed, AServerWithNeitherSlotsNorDescriptorsRestsBetweenItsTries) {
+  const rondo::server server = tcp::listen(loop, "127.0.0.1", 0).value();
+  server.on<event::error>(seen.says("error"));
+  server.on<event::connection>([&] { seen.add("connection"), server.close(); });
+  const rondo::os::descriptor client = rondo::os::open_socket(AF_INET, SOCK_STREAM).value();
+  ASSERT_TRUE(rondo::os::start_connecting(client.native(), server.address().native()));
+  ASSERT_TRUE(support::is_readable(server.native_handle(), support::for_ever));
+  rondo::scope ballast{loop};
+  for (int tries = 0; tries < 3; ++tries, loop.clock().advance(20ms)) {
+    const support::injected_fault second{EMFILE, {.call = "accept"}};
+    const support::injected_fault first{EMFILE, {.call = "accept"}};
+    for (int laps_after = 0; laps_after < 5; laps_after += first.struck() ? 1 : 0) {
+      while (ballast.set_timeout(1h, [] {})) continue;
+      loop.step();
+    }
+    ASSERT_FALSE(second.struck());
+  }
+  ballast.cancel();
+  loop.run();
+  EXPECT_EQ(seen.take(), "error connection");
+}
+
+TEST_F(Fixed, AServerSparesItselfTheAcceptThatWouldFindNobody) {
+  const rondo::server server = tcp::listen(loop, "127.0.0.1", 0).value();
+  const support::injected_fault second{EAGAIN, {.call = "accept", .after = 1}};
+  const promise<stream> accepted = server.accept();
+  server.on<event::connection>([] {});
+  ASSERT_TRUE(tcp::connect(loop, server.address(), [](const result<stream>&) {}));
+  while (accepted.is_pending()) loop.step();
+  EXPECT_EQ(second.struck(), RONDO_OS_WINDOWS == 1);
 }
 
 TEST_F(Fixed, AWriteThatDoesNotFitClosesTheStreamAndSaysWhy) {

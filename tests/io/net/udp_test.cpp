@@ -495,7 +495,7 @@ TEST(DatagramQueue, ASmallArenaReceivesAMessageAtATimeAndTellsWhatItCannotKeep) 
   rondo::detail::datagram_queue inbox{memory};
   const auto receive = [&] {
     EXPECT_TRUE(is_readable(socket, 10s));
-    return support::error_of(receive_datagrams(socket.native_handle(), area.room(memory), inbox));
+    return support::error_of(area.receive(socket.native_handle(), memory, inbox));
   };
   EXPECT_EQ(receive(), rondo::errc::no_room);
   EXPECT_EQ(receive(), std::nullopt);

@@ -7,6 +7,7 @@
 
 #include <rondo/io/net/address.hpp>
 #include <rondo/io/polled_stream.hpp>
+#include <rondo/io/wait_line.hpp>
 
 namespace rondo::inline RONDO_ABI {
 namespace event {
@@ -30,15 +31,16 @@ class server_state : public io_emitter<event::connection>, private io_request {
         source_(listening.release(), medium),
         address_(at),
         origin_(from),
-        half_open_(half_open) {}
+        half_open_(half_open) {
+    keep_a_slot();
+  }
 
   void begin() noexcept { set_active(true); }
 
   [[nodiscard]] const address& bound_to() const noexcept { return address_; }
   [[nodiscard]] int native_handle() const noexcept { return source_.native; }
 
-  /// Several calls of `accept` wait in turn. True for the first that asks about this connection.
-  bool claim() noexcept { return !std::exchange(claimed_, true); }
+  promise<stream> accept() { return acceptors_.add<stream>(*this); }
 
   void set_paused(bool wanted) noexcept {
     paused_ = wanted;
@@ -57,6 +59,8 @@ class server_state : public io_emitter<event::connection>, private io_request {
 
   void release() noexcept override {
     retry_.cancel();
+    kept_slot_.cancel();
+    acceptors_.reject_all(errc::cancelled);
     hub().forget(source_);
     unlink();
     const os::descriptor closed{std::exchange(source_.native, -1)};
@@ -67,7 +71,8 @@ class server_state : public io_emitter<event::connection>, private io_request {
   static constexpr std::chrono::milliseconds retry_delay{20};
 
   [[nodiscard]] bool wants_connections() noexcept {
-    return is_open() && !paused_ && !retry_.active() && is_heard<event::connection>();
+    return is_open() && !paused_ && !retry_.active() &&
+           (is_heard<event::connection>() || !acceptors_.empty());
   }
 
   static void is_ready(operation& request, action what) {
@@ -82,7 +87,8 @@ class server_state : public io_emitter<event::connection>, private io_request {
       if (const io_outcome ready = hub().collect(*this); !ready)
         return os::would_block(ready.error()) ? void() : back_off(ready.error());
     }
-    if (!wants_connections()) return;
+    if (!wants_connections() || (left_in_this_lap_ != most_in_a_lap && !os::may_have_client(source_.native)))
+      return;
     result<os::descriptor> accepted = take_connection();
     if (!accepted && (os::would_block(accepted.error()) || os::is_lost_connection(accepted.error()))) return;
     if (!accepted) return back_off(accepted.error());
@@ -90,32 +96,45 @@ class server_state : public io_emitter<event::connection>, private io_request {
         *this, task_kind::stream, origin_, *std::move(accepted), io_descriptor::kind{source_.is_socket != 0},
         stream_traits{.accepted = true, .half_open = half_open_});
     if (!socket) return back_off(socket.error());
-    in_trouble_ = claimed_ = false;
+    in_trouble_ = false;
     if (--left_in_this_lap_ != 0) hub().go_on_with(*this);
+    if (stream given = *socket; !acceptors_.empty()) acceptors_.fulfil_first(&given);
     emit(event::connection{*socket});
   }
 
   /// Out of descriptors or memory, the server stays readable. Its clients wait in the backlog meanwhile.
   void back_off(const error& cause) {
-    const auto try_again = [this] {
-      retry_ = {};
-      listeners_changed();
+    const auto set_timer = [this] {
+      return hub().loop().set_interval(retry_delay, [this] { proceed_soon(); }, origin_);
     };
-    retry_ = hub().try_timeout(retry_delay, try_again, origin_).unref();
-    if (std::exchange(in_trouble_, true)) return;
-    const error told = naming(cause, "accept", address_.to_string());
-    is_heard<event::error>() ? emit(told) : write_diagnostic(told.message().c_str());
+    kept_slot_.cancel();
+    retry_ = capture(set_timer).value_or(timer{}).unref();
+    if (!std::exchange(in_trouble_, true)) report_error(naming(cause, "accept", address_.to_string()));
+  }
+
+  // The timer is an interval so that it holds its slot until here.
+  void proceed() final {
+    retry_.cancel();
+    keep_a_slot();
+    listeners_changed();
+  }
+
+  /// For that timer: without one, a server in a full loop could only try again in every lap.
+  void keep_a_slot() noexcept {
+    const auto take = [this] { return hub().loop().core().make_task<false>(0, [] {}); };
+    if (task* const taken = capture(take).value_or(nullptr)) kept_slot_ = handle{*taken};
   }
 
   io_descriptor source_;
   address address_;
   origin origin_;
   timer retry_;
+  handle kept_slot_;
+  wait_line acceptors_;
   unsigned left_in_this_lap_ = 0;
   bool half_open_;
   bool paused_ = false;
   bool in_trouble_ = false;
-  bool claimed_ = false;
 };
 
 }  // namespace detail
@@ -147,13 +166,7 @@ class server : public detail::io_handle<server, detail::server_state> {
 
   /// The next connection. It is cancelled if the server closes first.
   promise<stream> accept() const {
-    if (!is_open()) return rejected<stream>(get_loop(), errc::cancelled);
-    return from_callback<stream>(get_loop(), [this](completion<stream> done) {
-      return detail::subscription<listener>{
-          on<event::connection>([named = state(), done = std::move(done)](const event::connection& next) {
-            if (named->claim()) done(next.socket);
-          })};
-    });
+    return is_open() ? state()->accept() : rejected<stream>(get_loop(), errc::cancelled);
   }
 };
 

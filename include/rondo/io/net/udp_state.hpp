@@ -8,9 +8,10 @@
 
 #include <rondo/async/promise.hpp>
 #include <rondo/async/send_outcome.hpp>
+#include <rondo/io/io_object.hpp>
 #include <rondo/io/net/address.hpp>
 #include <rondo/io/net/udp_transfer.hpp>
-#include <rondo/io/stream_state.hpp>
+#include <rondo/io/wait_line.hpp>
 
 namespace rondo::inline RONDO_ABI {
 namespace event {
@@ -83,14 +84,7 @@ class udp_state : public io_emitter<event::datagram, event::drain> {
     update();
   }
 
-  promise<udp::datagram> receive() {
-    loop_core& core = hub().loop().core();
-    auto* const made = make_state<pending_receive>(core, *this);
-    promise<udp::datagram> named = promise_access::name<udp::datagram>(core, made);
-    if (made != nullptr) receivers_.push_back(*made);
-    update();
-    return named;
-  }
+  promise<udp::datagram> receive() { return receivers_.add<udp::datagram, to_copy>(*this); }
 
   void set_paused(bool wanted) noexcept {
     paused_ = wanted;
@@ -120,37 +114,11 @@ class udp_state : public io_emitter<event::datagram, event::drain> {
     udp_state* socket;
   };
 
-  struct receiver : list_link {
-    virtual void take(const event::datagram& next) noexcept = 0;
-    virtual void refuse(const error& why) noexcept = 0;
-
-   protected:
-    ~receiver() = default;
-  };
-
-  class pending_receive : public value_state<udp::datagram>, public receiver {
-   public:
-    pending_receive(loop_core& core, udp_state& socket) noexcept : value_state(core), socket_(&socket) {}
-
-   protected:
-    ~pending_receive() = default;
-
-   private:
-    void take(const event::datagram& next) noexcept final {
-      settle_with([&] { return udp::datagram{std::string{next.bytes}, next.from, next.truncated}; });
-      release();
+  struct to_copy {
+    explicit operator udp::datagram() const {
+      return {std::string{seen->bytes}, seen->from, seen->truncated};
     }
-    void refuse(const error& why) noexcept final {
-      reject(why);
-      release();
-    }
-    void stop_producer() noexcept final {
-      if (!receiver::linked()) return;
-      receiver::unlink();
-      socket_->update();
-    }
-
-    udp_state* socket_;
+    const event::datagram* seen;
   };
 
   struct untold_error : list_link {
@@ -214,9 +182,9 @@ class udp_state : public io_emitter<event::datagram, event::drain> {
       landing_ = capture([this] { return hub().shared<landing_area>(); }).value_or(nullptr);
       if (landing_ != nullptr) landing_->join();
     }
-    const std::span<char> room = landing_ != nullptr ? landing_->room(hub().memory()) : std::span<char>{};
-    if (const result<> got = receive_datagrams(source_.native, room, inbox_); !got)
-      tell_later(naming(got.error(), "receive"));
+    const result<> got = landing_ != nullptr ? landing_->receive(source_.native, hub().memory(), inbox_)
+                                             : landing_area::receive_one(source_.native, inbox_);
+    if (!got) tell_later(naming(got.error(), "receive"));
   }
 
   void deliver_next() {
@@ -240,7 +208,8 @@ class udp_state : public io_emitter<event::datagram, event::drain> {
     const event::datagram next{inbox_.bytes().substr(0, size), address{first.peer.widened()},
                                first.truncated || size < first.size};
     const on_exit delivered{[this] { inbox_.pop(1); }};
-    receivers_.empty() ? emit(next) : receivers_.pop_front().take(next);
+    to_copy kept{&next};
+    receivers_.empty() ? emit(next) : receivers_.fulfil_first(&kept);
   }
 
   void tell_later(const error& what) noexcept {
@@ -309,7 +278,7 @@ class udp_state : public io_emitter<event::datagram, event::drain> {
     if (landing_ != nullptr) landing_->leave(hub().memory());
     while (!untold_.empty())
       if (const error what = take_untold(); !is_heard<event::error>()) warn_once(what);
-    while (!receivers_.empty()) receivers_.pop_front().refuse(failure().value_or(errc::cancelled));
+    receivers_.reject_all(failure().value_or(errc::cancelled));
   }
 
   io_descriptor source_;
@@ -318,7 +287,7 @@ class udp_state : public io_emitter<event::datagram, event::drain> {
   part<operation, &udp_state::flush> flush_{*this};
   datagram_queue inbox_;  // at most one batch
   datagram_queue outbox_;
-  intrusive_list<receiver> receivers_;
+  wait_line receivers_;
   intrusive_list<untold_error> untold_;
   untold_error spare_untold_{errc::no_room};  // or a want of memory could not be told
   landing_area* landing_ = nullptr;

@@ -14,41 +14,51 @@
 // Between a queue of datagrams and the kernel.
 namespace rondo::inline RONDO_ABI::detail {
 
-/// Where all the sockets of a loop receive. Only the pages that datagrams reach become resident.
+/// Where up to `Messages` are received at once. Only the pages that datagrams reach become resident.
+template <std::size_t Messages>
+class landing {
+ public:
+  landing() noexcept {
+  }  // NOLINT(modernize-use-equals-default,cppcoreguidelines-pro-type-member-init): the kernel fills it
+
+  result<> receive(int socket, datagram_queue& into) noexcept {
+    result<> kept;
+    const result<> got = batch_.receive(socket, room_, [&](const os::datagram_run& run, const char* bytes) {
+      if (result<> pushed = into.push(run, {bytes, run.bytes()}); !pushed) kept = std::move(pushed);
+    });
+    return got || os::would_block(got.error()) ? kept : got;
+  }
+
+ private:
+  os::receive_batch batch_;
+  std::array<char, Messages * os::receive_batch::message_bytes> room_;
+};
+
+/// The landing that all the sockets of a loop share, for as long as any of them is open.
 class landing_area {
  public:
   void join() noexcept { ++users_; }
   void leave(arena& memory) noexcept {
-    if (--users_ == 0 && block_ != nullptr) memory.deallocate(std::exchange(block_, nullptr), bytes);
+    if (--users_ == 0 && shared_ != nullptr) unmake(arena_blocks{&memory}, *std::exchange(shared_, nullptr));
   }
 
-  /// Empty if the arena cannot spare it.
-  std::span<char> room(arena& memory) noexcept {
-    if (block_ == nullptr)
-      block_ = static_cast<char*>(capture([&] { return memory.allocate(bytes); }).value_or(nullptr));
-    return {block_, block_ != nullptr ? bytes : 0};
+  /// Adds one batch to `into`, or one message if the arena cannot spare the room.
+  result<> receive(int socket, arena& memory, datagram_queue& into) noexcept {
+    if (shared_ == nullptr)
+      shared_ = capture([&] { return make<whole>(arena_blocks{&memory}); }).value_or(nullptr);
+    return shared_ != nullptr ? shared_->receive(socket, into) : receive_one(socket, into);
+  }
+
+  RONDO_NOINLINE static result<> receive_one(int socket, datagram_queue& into) noexcept {
+    return landing<1>{}.receive(socket, into);
   }
 
  private:
-  static constexpr std::size_t bytes = os::receive_batch::capacity * os::receive_batch::message_bytes;
+  using whole = landing<os::receive_batch::capacity>;
 
-  char* block_ = nullptr;
+  whole* shared_ = nullptr;
   std::size_t users_ = 0;
 };
-
-/// Adds one batch to `into`, or one message if there is no `room`.
-inline result<> receive_datagrams(int socket, std::span<char> room, datagram_queue& into) noexcept {
-  // NOLINTBEGIN(cppcoreguidelines-pro-type-member-init): the kernel fills them
-  std::array<char, os::receive_batch::message_bytes> spare;
-  os::receive_batch batch;
-  // NOLINTEND(cppcoreguidelines-pro-type-member-init)
-  result<> kept;
-  const result<> got =
-      batch.receive(socket, room.empty() ? spare : room, [&](const os::datagram_run& run, const char* bytes) {
-        if (result<> pushed = into.push(run, {bytes, run.bytes()}); !pushed) kept = std::move(pushed);
-      });
-  return got || os::would_block(got.error()) ? kept : got;
-}
 
 /// Sends a socket's datagrams in as few calls and packets as its kernel and its routes allow.
 class datagram_sender {

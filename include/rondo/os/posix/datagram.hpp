@@ -82,7 +82,7 @@ class send_batch {
   unsigned used_ = 0;
 };
 
-/// What one `recvmmsg` brings.
+/// What one `recvmmsg` brings. Each call must be given the same room.
 class receive_batch {
  public:
   static constexpr std::size_t capacity = 16;
@@ -92,7 +92,7 @@ class receive_batch {
   result<> receive(int socket, std::span<char> room,
                    std::invocable<const datagram_run&, const char*> auto found) noexcept {
     const auto most = static_cast<unsigned>((std::min)(room.size() / message_bytes, capacity));
-    for (unsigned index = 0; index < most; ++index) {
+    for (unsigned index = 0; index < (std::min)(used_, most); ++index) {
       datagram_message& message = messages_[index];
       message.peer = {};
       message.bytes = {&room[index * message_bytes], message_bytes};
@@ -100,8 +100,9 @@ class receive_batch {
     }
     const result<int> got =
         retry("recvmmsg", [&] { return receive_messages(socket, headers_.data(), most); });
+    used_ = static_cast<unsigned>(got.value_or(0));
     if (!got) return got.error();
-    for (std::size_t index = 0; index < static_cast<std::size_t>(*got); ++index) split(index, found);
+    for (std::size_t index = 0; index < used_; ++index) split(index, found);
     return {};
   }
 
@@ -123,6 +124,7 @@ class receive_batch {
 
   std::array<batch_entry, capacity> headers_;
   std::array<datagram_message, capacity> messages_;
+  unsigned used_ = capacity;  // so many entries are to be filled in again
 };
 
 // NOLINTEND(cppcoreguidelines-pro-type-member-init)

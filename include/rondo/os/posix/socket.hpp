@@ -49,6 +49,12 @@ inline result<descriptor> accept(int listening) noexcept {
   return open_with("accept", [=] { return new_connection(listening); });
 }
 
+/// False if `accept` would find nobody. It builds a whole socket before it looks, at ten times the cost of
+/// this.
+inline bool may_have_client(int listening) noexcept {
+  return poll_one(listening, POLLIN, 0).value_or(POLLIN) != 0;
+}
+
 /// Whether `accept` failed for that one connection alone. Linux passes on a connection's pending errors.
 inline bool is_lost_connection(const error& what) noexcept {
   for (const int number : {ECONNABORTED, EPROTO, EPERM, ENETDOWN, ENOPROTOOPT, EHOSTDOWN, EHOSTUNREACH,

@@ -50,6 +50,8 @@ inline result<descriptor> accept(int listening) noexcept {
   return socket;
 }
 
+constexpr bool may_have_client(int /*listening*/) noexcept { return true; }
+
 /// Whether `accept` failed for that one connection alone.
 inline bool is_lost_connection(const error& what) noexcept {
   return what == std::errc::connection_reset || what == std::errc::connection_aborted;

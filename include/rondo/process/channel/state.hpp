@@ -9,6 +9,7 @@
 
 #include <rondo/core/scope.hpp>
 #include <rondo/io/polled_stream.hpp>
+#include <rondo/io/wait_line.hpp>
 #include <rondo/os/duplicate.hpp>
 #include <rondo/process/channel/json_scan.hpp>
 
@@ -68,10 +69,10 @@ class message_channel_state : public io_emitter<event::message, event::disconnec
     update();
   }
 
-  /// Several calls of `receive` wait in turn. True for the first that asks about this message.
-  bool claim() noexcept { return !std::exchange(claimed_, true); }
-  /// Its user may come back for more, so messages are kept after the peer has gone.
-  void note_receiver() noexcept { has_receiver_ = true; }
+  promise<std::optional<std::string>> receive() {
+    has_receiver_ = true;
+    return receivers_.add<std::optional<std::string>, std::string_view>(*this);
+  }
 
   /// Reads to the end, whether or not anything listens.
   void peer_has_exited() noexcept {
@@ -161,14 +162,14 @@ class message_channel_state : public io_emitter<event::message, event::disconnec
   }
 
   void deliver() {
-    while (is_open() && !is_leaving_ && is_heard<event::message>()) {
+    while (is_open() && !is_leaving_ && wants_messages()) {
       const std::size_t length = first_length();
       if (searched_ > limit_) return drop_inbox(), break_off(overlong("receive"));
       if (length == none) return;
       const on_exit done{[&] { inbox_.consume(length + 1), searched_ = 0; }};
       const std::string_view line = inbox_.view().substr(0, length);
       if (line.empty() || (json_scan::may_be_internal(line) && obey(line))) continue;
-      claimed_ = false;
+      if (std::string_view given = line; !receivers_.empty()) receivers_.fulfil_first(&given);
       emit(event::message{line});
     }
   }
@@ -186,33 +187,31 @@ class message_channel_state : public io_emitter<event::message, event::disconnec
   [[nodiscard]] bool has_message() noexcept {
     return !is_leaving_ && (first_length() != none || searched_ > limit_);
   }
-  [[nodiscard]] bool is_message_due() noexcept { return is_heard<event::message>() && has_message(); }
+  [[nodiscard]] bool wants_messages() noexcept { return is_heard<event::message>() || !receivers_.empty(); }
+  [[nodiscard]] bool is_message_due() noexcept { return wants_messages() && has_message(); }
   [[nodiscard]] bool is_end_due() noexcept {
     return has_input_closed_ && (!told_disconnect_ || !has_message());
-  }
-
-  void report(const error& what) {
-    is_heard<event::error>() ? emit(what) : write_diagnostic(what.message().c_str());
   }
 
   void proceed() final {
     const auto held = hold();
     const on_exit afterwards{[this] { update(); }};
-    if (refusal_) return report(*std::exchange(refusal_, {}));
+    if (refusal_) return report_error(*std::exchange(refusal_, {}));
     if (is_message_due()) return deliver();
     if (!is_end_due()) return;
     if (!std::exchange(told_disconnect_, true)) return emit<event::disconnect>();
     if (!fault_ && !inbox_.empty() && !is_leaving_)
       fault_ = error{errc::ended_early}.because("the peer left in the middle of a message").during("receive");
     if (!fault_) return close();
-    if (!is_heard<event::error>() && !is_heard<event::close>()) write_diagnostic(fault_->message().c_str());
+    if (!is_heard<event::error>() && !is_heard<event::close>() && receivers_.empty())
+      write_diagnostic(fault_->message().c_str());
     fail(*fault_);
   }
 
   void update() noexcept {
     if (!is_open()) return;
     const bool awaits_end = is_heard<event::disconnect>() || is_heard<event::close>();
-    const bool awaits_message = is_heard<event::message>() && !has_message();
+    const bool awaits_message = wants_messages() && !has_message();
     set_reading(is_leaving_ || awaits_message ||
                 ((awaits_end || peer_has_exited_) && inbox_.size() <= limit_));
     set_active(in_.is_open() && reading_.active() && (awaits_message || awaits_end));
@@ -230,6 +229,8 @@ class message_channel_state : public io_emitter<event::message, event::disconnec
   }
 
   void release() noexcept final {
+    failure() || is_cancelled() ? receivers_.reject_all(failure().value_or(errc::cancelled))
+                                : receivers_.fulfil_all();
     listening_.cancel();
     in_.close();
     out_.close();
@@ -239,6 +240,7 @@ class message_channel_state : public io_emitter<event::message, event::disconnec
   stream in_;
   stream out_;
   listener reading_;
+  wait_line receivers_;
   byte_buffer inbox_{hub().memory()};
   std::size_t searched_ = 0;  // so much of the inbox has no line feed
   std::size_t limit_ = default_limit;
@@ -248,8 +250,7 @@ class message_channel_state : public io_emitter<event::message, event::disconnec
   bool has_input_closed_ = false;
   bool told_disconnect_ = false;
   bool peer_has_exited_ = false;
-  bool has_receiver_ = false;
-  bool claimed_ = false;
+  bool has_receiver_ = false;  // which may come back for more, so messages are kept after the peer has gone
 };
 
 }  // namespace detail

@@ -67,11 +67,12 @@ class cluster_state : public io_emitter<event::worker_online, event::worker_exit
         origin_(from) {}
 
   result<> start() {
-    const bool heard = listening_.on<event::close>(server_, [this](const event::close&) { wind_down(); }) &&
-                       listening_.on<event::error>(server_, [this](const error& why) { report(why); }) &&
-                       (options_.distribution == cluster::distribution::shared ||
-                        listening_.on<event::connection>(
-                            server_, [this](const event::connection& next) { accepted(next); }));
+    const bool heard =
+        listening_.on<event::close>(server_, [this](const event::close&) { wind_down(); }) &&
+        listening_.on<event::error>(server_, [this](const error& why) { report_error(why); }) &&
+        (options_.distribution == cluster::distribution::shared ||
+         listening_.on<event::connection>(server_,
+                                          [this](const event::connection& next) { accepted(next); }));
     if (!heard) return errc::no_room;
     for (unsigned left = options_.workers != 0 ? options_.workers : os::usable_cores(); left > 0; --left)
       if (const result<forked_child> added = add_worker(); !added) return added.error();
@@ -309,11 +310,6 @@ class cluster_state : public io_emitter<event::worker_online, event::worker_exit
     if (untold_ || members_.empty() || find(&member::is_over) != nullptr) proceed_soon();
   }
 
-  void report(const error& what) {
-    const auto held = hold();
-    is_heard<event::error>() ? emit(what) : write_diagnostic(what.message().c_str());
-  }
-
   void proceed() final {
     if (members_.empty() && !untold_) {
       for (; !waiting_.empty(); waiting_.pop_front()) waiting_.front().close();
@@ -321,7 +317,7 @@ class cluster_state : public io_emitter<event::worker_online, event::worker_exit
     }
     const auto held = hold();
     const on_exit afterwards{[this] { update(); }};
-    if (untold_) return report(*std::exchange(untold_, {}));
+    if (untold_) return report_error(*std::exchange(untold_, {}));
     member* const over = find(&member::is_over);
     if (over == nullptr) return;
     const event::worker_exit news{over->process, *over->status, over->has_joined, over->is_retired};

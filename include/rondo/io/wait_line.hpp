@@ -4,30 +4,24 @@
 #include <utility>
 
 #include <rondo/async/promise.hpp>
+#include <rondo/io/handle_listeners.hpp>
 
 namespace rondo::inline RONDO_ABI::detail {
 
-/// What is told when a listener or a promise begins or ceases to wait.
-class interest_watcher {
- public:
-  virtual void interest_changed() noexcept = 0;
-
- protected:
-  ~interest_watcher() = default;
-};
-
-/// The promises that wait for one thing of a channel, oldest first.
-class channel_waits {
+/// The promises that wait in turn for one thing of a handle, which must settle them all before it goes.
+class wait_line {
  public:
   [[nodiscard]] bool empty() const noexcept { return waits_.empty(); }
 
   /// A promise of a `T`, which will be made of a `Given`.
   template <class T, class Given = storable<T>>
-  promise<T> add(loop_core& core, interest_watcher& watcher) {
-    auto* const made = make_state<state<T, Given>>(core, watcher);
+  promise<T> add(handle_listeners& owner) {
+    loop_core& core = owner.hub().loop().core();
+    auto* const made = make_state<state<T, Given>>(core, owner);
+    promise<T> named = promise_access::name<T>(core, made);
     if (made != nullptr) waits_.push_back(*made);
-    watcher.interest_changed();
-    return promise_access::name<T>(core, made);
+    owner.listeners_changed();
+    return named;
   }
 
   /// It moves from `given`.
@@ -54,7 +48,7 @@ class channel_waits {
   template <class T, class Given>
   class state : public value_state<T>, public wait {
    public:
-    state(loop_core& core, interest_watcher& watcher) noexcept : value_state<T>(core), watcher_(&watcher) {}
+    state(loop_core& core, handle_listeners& owner) noexcept : value_state<T>(core), owner_(&owner) {}
 
    protected:
     ~state() = default;
@@ -62,7 +56,8 @@ class channel_waits {
    private:
     void grant(void* given) noexcept final {
       this->settle_with([given] {
-        return given != nullptr ? storable<T>{std::move(*static_cast<Given*>(given))} : storable<T>{};
+        return given != nullptr ? static_cast<storable<T>>(std::move(*static_cast<Given*>(given)))
+                                : storable<T>{};
       });
       this->release();
     }
@@ -73,11 +68,12 @@ class channel_waits {
     }
 
     void stop_producer() noexcept final {
+      if (!static_cast<wait&>(*this).linked()) return;
       static_cast<wait&>(*this).unlink();
-      watcher_->interest_changed();
+      owner_->listeners_changed();
     }
 
-    interest_watcher* watcher_;
+    handle_listeners* owner_;
   };
 
   intrusive_list<wait> waits_;
