@@ -5,11 +5,14 @@
 #include <chrono>
 #include <csignal>
 #include <functional>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include <rondo/fs.hpp>
 #include <rondo/http.hpp>
 #include <rondo/net.hpp>
+#include <rondo/process/cluster.hpp>
 #include <rondo/process/exec.hpp>
 #include <rondo/process/signal.hpp>
 #include <rondo/rondo.hpp>
@@ -245,6 +248,18 @@ void local_sockets(scene& s) {
   s.allow_harm([connecting] { connecting.cancel(); });
 }
 
+promise<> look_up_names(scene& s, rondo::scope& life) {
+  const rondo::loop_ref loop = life;
+  promise<std::vector<rondo::address>> by_name = rondo::dns::lookup(loop, "localhost");
+  s.make_mischief();
+  const std::vector<rondo::address> numeric = co_await rondo::dns::lookup(loop, "127.0.0.1");
+  const std::vector<rondo::address> named = co_await by_name;
+  s.check_playing();
+  s.check(std::ranges::find(named, numeric.front()) != named.end(), "a look-up was wrong");
+}
+
+void names(scene& s) { s.await(look_up_names(s, s.life())); }
+
 promise<> ask_by_datagram(scene& s, rondo::scope& /*owner*/, rondo::udp::socket client,
                           rondo::udp::socket server) {
   const std::string_view question = some_bytes(s).substr(0, 1000);
@@ -368,6 +383,54 @@ void exec(scene& s) {
   }));
 }
 
+promise<> ask_by_message(scene& s, rondo::scope& /*owner*/, rondo::forked_child child) {
+  const std::string text = '"' + std::string(some_bytes(s).size(), 'x') + '"';
+  const promise<std::optional<std::string>> first = child.receive();
+  co_await child.send(text);
+  s.make_mischief();
+  co_await child.send("2");
+  const std::optional<std::string> second = co_await child.receive();
+  const std::optional<std::string> echoed = co_await first;
+  s.check_playing();
+  s.check_if_calm(echoed == text && second == "2", "messages were lost, or out of order");
+  child.disconnect();
+}
+
+void forks(scene& s) {
+  const rondo::forked_child child =
+      rondo::fork(s.life(), rondo::shell("exec cat <&3 >&3 2>&-").with_clean_env()).value();
+  s.watch(static_cast<const rondo::child&>(child));
+  s.watch(child.channel());
+  s.await(ask_by_message(s, s.life(), child));
+  s.allow_harm([child] { child.kill(SIGKILL); });
+}
+
+// The worker joins, takes one connection and drops it, and leaves when it is asked to. Its socket does not
+// block.
+void cluster(scene& s) {
+  const rondo::command worker = rondo::shell(
+      "exec <&4 >/dev/null 2>&-; printf J >&4; until head -c 1; do :; done; "
+      "printf T >&4; until cat; do :; done");
+  const rondo::cluster::primary primary =
+      rondo::cluster::listen(s.life(), "127.0.0.1", 0, worker.with_clean_env(), {.workers = 1}).value();
+  const scene::watched& state = s.watch(primary);
+  s.add_goal();
+  s.on<event::worker_exit>(primary, state, [&s](const event::worker_exit& left) {
+    left.was_online&& left.was_retired ? s.reach_goal() : s.fail(rondo::errc::ended_early);
+  });
+  const auto visit = [primary](const stream& client) {
+    return client.read_all().then([primary] { primary.close(); });
+  };
+  s.await(rondo::tcp::connect(s.life(), primary.address()).then(visit));
+  s.allow_harm([primary] { primary.close_now(); });
+  s.allow_harm([primary] { (void)primary.add_worker(); });
+  s.allow_harm([primary] {
+    (void)rondo::detail::capture([&] {
+      for (const rondo::child& each : primary.workers()) each.kill(SIGKILL);
+    });
+  });
+}
+
 promise<> answer_request(scene& s, rondo::http::request asked, rondo::http::response answer) {
   const auto counted = s.keepsake();
   s.check_playing();
@@ -421,6 +484,7 @@ constexpr std::array all{
     script{"pipes", pipes},
     script{"tcp", tcp},
     script{"local_sockets", local_sockets},
+    script{"names", names},
     script{"udp", udp},
     script{"descriptor_watches", descriptor_watches},
     script{"files", files},
@@ -430,6 +494,8 @@ constexpr std::array all{
     script{"workers", workers},
     script{"children", children},
     script{"exec", exec},
+    script{"forks", forks},
+    script{"cluster", cluster},
     script{"http", http},
 };
 

@@ -125,7 +125,7 @@ class scene {
       state.closed = true;
       reach_goal();
     });
-    allow([handle] { handle.unref().ref(); });
+    if constexpr (requires { handle.unref(); }) allow([handle] { handle.unref().ref(); });
     allow_harm([handle] { handle.close(); });
     return state;
   }

@@ -164,6 +164,8 @@ class child_state : public io_emitter<event::exit>, private io_request {
     set_active(!any_output([](const child_output& each) { return each.pipe().paused(); }));
     wait_ = (std::min)(2 * wait_, longest_wait);
     next_look_ = hub().try_timeout(wait_, [this] { proceed_soon(); }, origin_).unref();
+    // Nothing else would tell that the one it follows is done, which it is about to be.
+    if (!next_look_ && followed_.has_ref()) proceed_soon();
   }
 
   void release() noexcept final {
