@@ -1,61 +1,85 @@
-// What a timer's row would cost if the library itself cost nothing.
+// What a timer's row would cost if cancelling and arming did only what they must.
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "benchmarks/core/timers.hpp"
 
 namespace bench::timers {
 namespace {
 
-/// Does only what any handle must: finds its timer, sees that it is live, and stores a deadline there.
+/// Finds the timer by its handle, sees that it is live, and takes it out of its list. Then it stores a
+/// callback and a deadline there, and puts it in another. It frees no slot, counts nothing and keeps no order.
 template <class Callback>
 class bare_timers {
  public:
-  bare_timers(std::size_t count, Callback callback) : timers_(count), callback_{callback} {
-    handles_.reserve(count);
-    for (timer& each : timers_) handles_.push_back({&each, each.generation});
+  bare_timers(std::size_t count, Callback callback)
+      : timers_(count), handles_(count), callback_{callback} {
+    for (std::size_t index = 0; index < count; ++index) handles_[index].named = &timers_[index];
   }
 
   void mark_origin() {}
 
-  void arm_at(std::size_t index, microseconds offset) {
-    handle& name = handles_[index];
-    if (name.named->generation != name.generation) return;
-    name.generation = ++name.named->generation;
-    name.named->deadline = offset;
-  }
-
+  void arm_at(std::size_t index, microseconds offset) { arm(index, [=] { return offset; }); }
   void arm_after(std::size_t index, microseconds delay) {
-    arm_at(index, delay + duration_cast<microseconds>(std::chrono::steady_clock::now().time_since_epoch()));
+    arm(index, [=] { return std::chrono::steady_clock::now().time_since_epoch() + delay; });
   }
 
   std::size_t cancel_all() {
-    return static_cast<std::size_t>(
-        std::ranges::count_if(timers_, [](const timer& each) { return each.generation != 0; }));
+    const auto live = std::ranges::count_if(timers_, [](const timer& each) { return each.next != &each; });
+    for (timer& each : timers_) each.unlink(), each.next = each.previous = &each;
+    return static_cast<std::size_t>(live);
   }
-  void run() { callback_(); }  // It keeps no order, so it stands for the one timer that the workload fires.
+
+  void run() {
+    for (link& bucket : buckets_)
+      for (link* at = bucket.next; at != &bucket; at = at->next) static_cast<timer*>(at)->callback();
+  }
 
  private:
-  struct timer {
+  struct link {
+    void unlink() const { previous->next = next, next->previous = previous; }
+
+    link* next = this;
+    link* previous = this;
+  };
+  struct timer : link {
     std::uint64_t generation = 0;
-    microseconds deadline{};
-    std::array<std::byte, 72> links_and_captures{};
+    std::chrono::nanoseconds deadline{};
+    Callback callback{};
+    std::array<std::byte, 32 - sizeof(Callback) + sizeof(void*)> room_for_captures_and_their_function{};
   };
   struct handle {
-    timer* named;
-    std::uint64_t generation;
+    timer* named = nullptr;
+    std::uint64_t generation = 0;
   };
+
+  [[gnu::always_inline]] void arm(std::size_t index, auto deadline) {
+    handle& name = handles_[index];
+    timer& found = *name.named;
+    if (found.generation != name.generation) return;
+    found.unlink();
+    name.generation = ++found.generation;
+    found.callback = callback_;
+    found.deadline = deadline();
+    link& bucket = buckets_[static_cast<std::size_t>(found.deadline.count() >> 30U) % buckets_.size()];
+    found.next = &bucket;
+    bucket.previous->next = &found;
+    found.previous = std::exchange(bucket.previous, &found);
+  }
 
   std::vector<timer> timers_;
   std::vector<handle> handles_;
+  std::array<link, 64> buckets_;
   Callback callback_;
 };
 
 const contender entered{"No library",
-                        {{deadline_many_floor, rearm<bare_timers, by::deadline>},
-                         {delay_few_floor, rearm<bare_timers, by::delay>},
-                         {delay_many_floor, rearm<bare_timers, by::delay>}}};
+                        {{deadline_few, rearm<bare_timers, by::deadline>},
+                         {deadline_many, rearm<bare_timers, by::deadline>},
+                         {delay_few, rearm<bare_timers, by::delay>},
+                         {delay_many, rearm<bare_timers, by::delay>}}};
 
 }  // namespace
 }  // namespace bench::timers

@@ -4,6 +4,8 @@
 namespace bench::timers {
 namespace {
 
+// The wrappers are the benchmark's own, and too large for the compiler to inline them as it does the peers'.
+
 /// A timer that will not be cancelled needs no handle.
 template <class Callback, class Loop>
 class timers_without_handles {
@@ -31,12 +33,12 @@ class timers_with_handles : public timers_without_handles<Callback, Loop> {
  public:
   timers_with_handles(std::size_t count, Callback callback) : base{count, callback}, handles_(count) {}
 
-  void arm_at(std::size_t index, microseconds offset) {
+  [[gnu::always_inline]] void arm_at(std::size_t index, microseconds offset) {
     handles_[index].cancel();
     handles_[index] = base::arm_at(index, offset);
   }
 
-  void arm_after(std::size_t index, microseconds delay) {
+  [[gnu::always_inline]] void arm_after(std::size_t index, microseconds delay) {
     handles_[index].cancel();
     handles_[index] = scheduler_.template set_timeout<Phase>(delay, this->callback_);
   }

@@ -43,10 +43,8 @@ class lap {
   RONDO_INLINE bool run_whole(auto& loop, auto& pace) {
     return finish(loop, pace, phases_.any([&]<class Index>(auto& phase, Index) RONDO_INLINE_LAMBDA {
       if constexpr (Index::value == phases_type::busiest) {
-        if (begin(phase, loop)) [[likely]] {
-          if (!run_phase<Index::value>(phase, loop, pace)) [[unlikely]]
-            return true;
-        }
+        if (begin(phase, loop) && !run_phase<Index::value>(phase, loop, pace)) [[unlikely]]
+          return true;
       } else if (begin(phase, loop)) [[unlikely]] {
         if (!call_phase<Index::value>(phase, loop, pace)) return true;
       }

@@ -65,7 +65,8 @@ class timer_phase : timer_owner {
   template <class Duration>
   RONDO_INLINE void push(task& timer, after<Duration> when) noexcept {
     const ticks delay = delay_ticks<period>(when.delay);
-    arm(timer, saturating_add(now(), delay), delay);
+    adopt(timer, delay);
+    start(timer, delay);
   }
 
   template <class Duration>
@@ -80,7 +81,9 @@ class timer_phase : timer_owner {
     static_assert(std::same_as<typename TimePoint::clock, typename clock_time::clock> ||
                       std::same_as<TimePoint, time_on_any_clock>,
                   "rondo: this deadline is on another clock than the timers are");
-    arm(timer, to_ticks<period>(when.time.time_since_epoch()), no_delay);
+    adopt(timer, no_delay);
+    timer.deadline = to_ticks<period>(when.time.time_since_epoch());
+    queue_.insert(timer);
   }
 
   RONDO_INLINE bool begin(auto& /*loop*/) noexcept {
@@ -127,12 +130,18 @@ class timer_phase : timer_owner {
 
   RONDO_INLINE ticks now() noexcept { return read_ticks(static_cast<Self&>(*this).clock()); }
 
-  RONDO_INLINE void arm(task& timer, ticks deadline, ticks delay) noexcept {
+  RONDO_INLINE void adopt(task& timer, ticks delay) noexcept {
     timer.join(static_cast<timer_owner&>(*this));
     queue_.reuse(timer);
-    timer.deadline = deadline;
     timer.period = delay;
-    queue_.insert(timer);
+  }
+
+  RONDO_INLINE void start(task& timer, ticks delay) noexcept {
+    timer.deadline = saturating_add(now(), delay);
+    if constexpr (requires { queue_.insert_behind(timer); })
+      queue_.insert_behind(timer);
+    else
+      queue_.insert(timer);
   }
 
   RONDO_NOINLINE bool open() noexcept { return queue_.open(now()); }
@@ -140,8 +149,7 @@ class timer_phase : timer_owner {
   void refresh(task& timer) noexcept {
     if (timer.period == no_delay) return;
     timer.unlink();
-    timer.deadline = saturating_add(now(), timer.period);
-    queue_.insert(timer);
+    start(timer, timer.period);
   }
 
   /// The first point of the interval's grid after `time`: no drift, and no burst after a stall.

@@ -15,13 +15,17 @@ namespace rondo::inline RONDO_ABI {
 class timer_wheel {
  public:
   RONDO_INLINE void insert(task& timer) noexcept {
-    if (timer.deadline <= opened_) [[unlikely]] {
-      detail::lower(earliest_, timer.deadline);
-      detail::lower(overdue_.earliest, timer.deadline);
-      overdue_.timers.push_back(timer);
-    } else if (buckets_.push_back(timer)) [[unlikely]] {
-      detail::lower(earliest_, timer.deadline);
-    }
+    if (!newest_.empty()) [[unlikely]]
+      file_newest();
+    file(timer);
+  }
+
+  /// The same, for a deadline that has just come from the clock, which the processor is still waiting for.
+  /// It files the timer before this one meanwhile.
+  RONDO_INLINE void insert_behind(task& timer) noexcept {
+    if (!newest_.empty()) file(newest_.pop_front());
+    detail::lower(earliest_, timer.deadline);
+    newest_.push_back(timer);
   }
 
   /// It may be false for a while after the last timer was cancelled.
@@ -36,6 +40,7 @@ class timer_wheel {
   /// A round that was cut short goes on with it. False if there is nothing to do.
   bool open(detail::ticks now) noexcept {
     if (now < earliest_ && now < buckets_.next_era() && far_.lanes_in_use == 0) return false;
+    file_newest();
     admitted_.timers.append(overdue_.timers);
     detail::lower(admitted_.earliest, std::exchange(overdue_.earliest, detail::never));
     opened_ = now;
@@ -86,6 +91,20 @@ class timer_wheel {
   static constexpr std::size_t moves_a_turn = 512;
   static constexpr unsigned turns_ahead_a_round = 16;  // at 60 rounds a second, 34,000,000 timers an era
 
+  RONDO_INLINE void file(task& timer) noexcept {
+    if (timer.deadline <= opened_) [[unlikely]] {
+      detail::lower(earliest_, timer.deadline);
+      detail::lower(overdue_.earliest, timer.deadline);
+      overdue_.timers.push_back(timer);
+    } else if (buckets_.push_back(timer)) [[unlikely]] {
+      detail::lower(earliest_, timer.deadline);
+    }
+  }
+
+  RONDO_NOINLINE void file_newest() noexcept {
+    if (!newest_.empty()) file(newest_.pop_front());
+  }
+
   /// One turn of the search: adds the timers of the next deadline in this round to `due_`.
   RONDO_NOINLINE found find_due() noexcept {
     for (std::size_t allowance = moves_a_turn;;) {
@@ -126,11 +145,13 @@ class timer_wheel {
     earliest_ = earliest_filed;
     detail::lower(earliest_, far_.earliest);
     if (!overdue_.timers.empty()) detail::lower(earliest_, overdue_.earliest);
+    if (!newest_.empty()) detail::lower(earliest_, newest_.front().deadline);
     return earliest_;
   }
 
   detail::ticks earliest_ = detail::never;
   detail::ticks opened_ = detail::long_ago;  // the time of the last round
+  buckets::lane newest_;  // one at most
   buckets::lane due_;
   latecomers overdue_;   // for the next round
   latecomers admitted_;  // to this one
