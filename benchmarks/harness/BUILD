@@ -16,6 +16,7 @@ rondo_library(
         "counting_callback.hpp",
         "median.hpp",
         "memory.hpp",
+        "placement.hpp",
         "shell.hpp",
         "stopwatch.hpp",
         "trial.hpp",
@@ -46,11 +47,13 @@ rondo_library(
     name = "table",
     srcs = [
         "chart.cpp",
+        "page.cpp",
         "results.cpp",
         "table.cpp",
     ],
     hdrs = [
         "chart.hpp",
+        "page.hpp",
         "results.hpp",
         "table.hpp",
     ],

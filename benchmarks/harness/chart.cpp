@@ -8,7 +8,7 @@
 namespace bench {
 namespace {
 
-constexpr long width = 980;
+constexpr long width = 1020;
 constexpr long titles_end = 400;
 constexpr long plot_start = 420;
 constexpr long plot_end = 780;
@@ -21,7 +21,7 @@ constexpr double most_ratio = 32;
 constexpr std::string_view style = R"(<style>
 text { font: 12px Helvetica, Arial, sans-serif; fill: #1f2328 }
 .page { fill: #ffffff } .grid { fill: #d8dee4 } .mark { fill: #1f2328 }
-.met { fill: #1f6feb } .short { fill: #d4a72c } .loss { fill: #e5484d }
+.met { fill: #1f6feb } .limit { fill: #8c959f } .short { fill: #d4a72c } .loss { fill: #e5484d }
 @media (prefers-color-scheme: dark) {
   text, .mark { fill: #e6edf3 } .page { fill: #0d1117 } .grid { fill: #30363d }
 }
@@ -41,10 +41,8 @@ std::vector<bar> bars_of(const std::vector<row_result>& results) {
     const std::string title{result.workload->title};
     const bool continues = title.starts_with("…");
     if (!continues) unshown = title;
-    if (!result.workload->target.ratio || figure_of(result, subject) == nullptr ||
-        peer_to_beat(result) == nullptr) {
+    if (!result.workload->target.ratio || verdict_on(result) == verdict::none || best_peer(result) == nullptr)
       continue;
-    }
     if (continues && !unshown.empty()) bars.push_back({unshown, nullptr});
     bars.push_back({title, &result});
     unshown.clear();
@@ -88,13 +86,21 @@ void draw_legend(std::ostream& svg) {
   write(svg, 16, 24, "The best peer's figure divided by Rondo's. Right of 1× is a win. Long bars are cut.");
   long x = 16;
   for (const auto& [kind, meaning] : {std::pair{"met", "Wins, and meets its target"},
+                                      {"limit", "At its limit"},
                                       {"short", "Wins, short of its target"},
                                       {"loss", "Loses to the best peer"},
                                       {"mark", "The target"}}) {
     fill(svg, kind, std::string_view{kind} == "mark" ? x + 9 : x, x + 12, 36, 12);
     write(svg, x + 18, 46, meaning);
-    x += 200;
+    x += 190;
   }
+}
+
+std::string_view kind_of(const row_result& result, double ratio) {
+  const verdict given = verdict_on(result);
+  if (given == verdict::at_its_limit) return "limit";
+  if (ratio < 1) return "loss";
+  return given == verdict::met ? "met" : "short";
 }
 
 void draw_bar(std::ostream& svg, const row_result& result, long top) {
@@ -102,8 +108,7 @@ void draw_bar(std::ostream& svg, const row_result& result, long top) {
   const double ratio = best.value / figure_of(result, subject)->value;
   // A target that names another peer is shown where the bar would end if it were just met.
   const double target = result.workload->target.ratio.value_or(1) * best.value / peer_to_beat(result)->value;
-  const char* const win = ratio < target ? "short" : "met";
-  fill(svg, ratio < 1 ? "loss" : win, x_of(std::min(ratio, 1.0)), x_of(std::max(ratio, 1.0)), top + 4, 12,
+  fill(svg, kind_of(result, ratio), x_of(std::min(ratio, 1.0)), x_of(std::max(ratio, 1.0)), top + 4, 12,
        multiple(ratio, best.contender));
   fill(svg, "mark", x_of(target) - 1, x_of(target) + 2, top + 2, 16);
   write(svg, plot_end + 16, top + 14, ratios(result));

@@ -9,6 +9,8 @@ namespace bench {
 
 /// The contender that all others are compared with.
 inline constexpr std::string_view subject = "Rondo";
+/// The contender that does only what a row cannot do without. It is a floor, and never the best peer.
+inline constexpr std::string_view no_library = "No library";
 
 /// What a row's figures are. Less is always better.
 enum class unit {
@@ -21,7 +23,15 @@ enum class unit {
   cpu_microseconds,
   seconds,
   bytes,
-  factor,  ///< One of Rondo's figures divided by another.
+};
+
+/// When in a run a row is measured. Contenders take turns at random within a heat.
+enum class heat {
+  small_process,  ///< First, before other rows have made the process large.
+  /// Within seconds of each other, and three times as often. A virtual machine's host moves its processors
+  /// nearer and farther apart as a long run goes on, which would favour whoever was lucky.
+  close_together,
+  main,
 };
 
 /// What Rondo aims for: a ratio to a peer, a limit, or nothing.
@@ -43,21 +53,23 @@ struct row {
   std::size_t size = 1;        ///< How many timers, threads, listeners or bytes take part.
   std::size_t operations = 1;  ///< How many operations make one batch.
   goal target{};
-  bool shrinks = false;       ///< Whether a smoke run may lower `size` and `operations`.
+  bool shrinks = false;  ///< Whether a smoke run may lower `size` and `operations`.
+  heat runs_in = heat::main;
   const row* base = nullptr;  ///< Lends its figures for the peers that do not enter this row.
   std::source_location defined_at = std::source_location::current();
 
   /// The same workload through another of Rondo's interfaces: beside the same peers, with no target.
   [[nodiscard]] constexpr row variant(std::string_view new_id, std::string_view new_title,
                                       std::source_location where = std::source_location::current()) const {
-    return {new_id, new_title, measured_in, size, operations, {}, shrinks, this, where};
+    return {new_id, new_title, measured_in, size, operations, {}, shrinks, runs_in, this, where};
   }
 
   /// The same workload, which must not allocate once it is warm.
   [[nodiscard]] constexpr row without_allocating(
       std::string_view new_id, std::string_view new_title,
       std::source_location where = std::source_location::current()) const {
-    return {new_id, new_title, unit::allocations, size, operations, at_most(0), shrinks, nullptr, where};
+    return {new_id,     new_title, unit::allocations, size,    operations,
+            at_most(0), shrinks,   runs_in,           nullptr, where};
   }
 };
 

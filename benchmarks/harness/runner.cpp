@@ -121,7 +121,8 @@ void register_benchmark(const std::string& name, const entry& made) {
 class collector : public benchmark::BenchmarkReporter {
  public:
   bool ReportContext(const Context& context) override {
-    std::cerr << "Measuring on " << context.cpu_info.num_cpus << " CPUs. The table comes at the end.\n";
+    if (repetitions_.empty())
+      std::cerr << "Measuring on " << context.cpu_info.num_cpus << " CPUs. The table comes at the end.\n";
     return true;
   }
 
@@ -162,6 +163,12 @@ class collector : public benchmark::BenchmarkReporter {
   std::map<std::string, std::vector<Run>> repetitions_;
 };
 
+std::vector<heat> heats() {
+  std::vector<heat> all{heat::small_process, heat::main};
+  all.insert(all.begin() + 1, smoke() ? 1 : 3, heat::close_together);
+  return all;
+}
+
 /// Our defaults go first, so that the user's flags override them.
 void parse_flags(std::vector<std::string>& command_line) {
   take_smoke_flag(command_line);
@@ -182,13 +189,16 @@ void parse_flags(std::vector<std::string>& command_line) {
 std::vector<row_result> run_benchmarks(std::vector<std::string> command_line) {
   parse_flags(command_line);
   const std::vector<cell> cells = select_cells(benchmark::GetBenchmarkFilter());
-  std::set<const entry*> registered;
-  for (const cell& next : cells) {
-    if (registered.insert(next.source).second) register_benchmark(next.benchmark_name(), *next.source);
-  }
-
   collector measured;
-  benchmark::RunSpecifiedBenchmarks(&measured, ".");
+  for (const heat now : heats()) {
+    std::set<const entry*> registered;
+    for (const cell& next : cells) {
+      if (next.source->workload->runs_in == now && registered.insert(next.source).second)
+        register_benchmark(next.benchmark_name(), *next.source);
+    }
+    if (!registered.empty()) benchmark::RunSpecifiedBenchmarks(&measured, ".");
+    benchmark::ClearRegisteredBenchmarks();
+  }
 
   std::vector<row_result> results;
   for (const cell& next : cells) {

@@ -25,8 +25,6 @@ std::string label(unit measured_in) {
       return "s";
     case unit::bytes:
       return "bytes";
-    case unit::factor:
-      return "times";
   }
   return {};
 }
@@ -43,13 +41,16 @@ std::string target_cell(const goal& target) {
 }
 
 std::string verdict_cell(const row_result& result) {
-  const auto verdict = [](bool met) { return met ? "yes" : "**no**"; };
-  const goal& target = result.workload->target;
-  const figure* ours = figure_of(result, subject);
-  const figure* peer = peer_to_beat(result);
-  if (ours != nullptr && target.limit) return verdict(ours->value <= *target.limit);
-  if (ours != nullptr && target.ratio && peer != nullptr)
-    return verdict(peer->value >= *target.ratio * ours->value);
+  switch (verdict_on(result)) {
+    case verdict::met:
+      return "yes";
+    case verdict::at_its_limit:
+      return "at its limit";
+    case verdict::missed:
+      return "**no**";
+    case verdict::none:
+      break;
+  }
   return {};
 }
 

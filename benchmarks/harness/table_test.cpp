@@ -34,6 +34,22 @@ TEST(Table, ShowsALossEvenWhereTheTargetIsMet) {
               EndsWith("| 4× slow, 0.5× fast | 3× slow | yes |\n"));
 }
 
+TEST(Table, DoesNotTakeTheFloorForAPeer) {
+  EXPECT_THAT(table_of(times_best(1), {{subject, 10}, {"peer", 10}, {no_library, 5}}),
+              EndsWith("| 1× peer, 0.5× No library | 1× best | yes |\n"));
+}
+
+TEST(Table, SaysWhenAMissIsAtItsLimit) {
+  const auto beside_floor = [](const goal& target, double floor) {
+    return table_of(target, {{subject, 104}, {"peer", 100}, {no_library, floor}});
+  };
+  EXPECT_THAT(beside_floor(times_best(1), 100), EndsWith("| at its limit |\n"));
+  EXPECT_THAT(beside_floor(times_best(1), 99), EndsWith("| **no** |\n"));
+  EXPECT_THAT(beside_floor(times_best(2), 51), EndsWith("| at its limit |\n"));
+  EXPECT_THAT(beside_floor(times_best(2), 50), EndsWith("| **no** |\n"));
+  EXPECT_THAT(beside_floor(at_most(10), 11), EndsWith("| at its limit |\n"));
+}
+
 TEST(Table, GivesNoVerdictWithoutBothSides) {
   EXPECT_THAT(table_of(times(3, "absent"), {{subject, 1}, {"other", 9}}), EndsWith("| 3× absent | |\n"));
   EXPECT_THAT(table_of(times_best(2), {{"other", 9}}), EndsWith("| 2× best | |\n"));

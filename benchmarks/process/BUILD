@@ -15,5 +15,6 @@ workload(
     contenders = [
         "rondo",
         "node",
+        "floor",
     ],
 )

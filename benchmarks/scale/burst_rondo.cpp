@@ -35,18 +35,6 @@ void time_cascade(trial& trial) {
   });
 }
 
-void find_worst_growth(trial& trial) {
-  trial.report([&] {
-    const scale::policy under = scale::policies().front();
-    double worst = 0;
-    for (const scale::call& timed : under.own_calls) {
-      worst = std::max(worst, measure(under, timed, items_of(trial)).nanoseconds /
-                                  measure(under, timed, items_of(trial) / 100).nanoseconds);
-    }
-    return worst;
-  });
-}
-
 rondo::promise<void> nap(rondo::loop& loop, std::chrono::microseconds delay, std::size_t& woken) {
   co_await rondo::sleep(loop, delay);
   ++woken;
@@ -94,7 +82,6 @@ void time_slices(trial& trial) {
 const contender entered{subject,
                         {{cascade, time_cascade<false>},
                          {budgeted, time_cascade<true>},
-                         {growth, find_worst_growth},
                          {kept, weigh_leftovers},
                          {slice, time_slices}}};
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "benchmarks/harness/contender.hpp"
+#include "benchmarks/harness/placement.hpp"
 
 namespace bench::posts {
 
@@ -19,7 +20,8 @@ inline constexpr row from_one{.id = "posts/1/plain",
                               .measured_in = unit::wall_and_cpu_nanoseconds,
                               .size = 1,
                               .operations = 600'000,
-                              .target = times_best(2)};
+                              .target = times_best(2),
+                              .runs_in = heat::close_together};
 inline constexpr row by_sender = from_one.variant("posts/1/sender", "… through a `sender`");
 inline constexpr row to_fixed = from_one.variant("posts/1/fixed", "… under `fixed<N>`, retrying when full");
 inline constexpr row move_only = from_one.variant("posts/1/move_only", "… with a move-only capture");
@@ -28,7 +30,8 @@ inline constexpr row from_three{.id = "posts/3",
                                 .measured_in = unit::wall_and_cpu_nanoseconds,
                                 .size = 3,
                                 .operations = from_one.operations,
-                                .target = times_best(2)};
+                                .target = times_best(2),
+                                .runs_in = heat::close_together};
 
 /// Has a cache line to itself, so that counting does not disturb the posting threads.
 template <class Mailbox>
@@ -42,7 +45,12 @@ template <class Mailbox>
 void post_from_threads(trial& trial) {
   Mailbox mailbox;
   tally<Mailbox> count{&mailbox, trial.operations()};
-  const auto produce = [&mailbox, counted = &count, share = trial.operations() / trial.size()] {
+  // A new thread may otherwise stay on the loop's CPU for its whole short life. The loop's own thread is left
+  // free, and the kernel moves it away: a library may take a thread that is pinned for a machine with one
+  // core.
+  const auto produce = [&mailbox, counted = &count, share = trial.operations() / trial.size(),
+                        allowed = allowed_cpus()](std::size_t rank) {
+    const pinned_thread pinned{allowed, rank};
     for (std::size_t left = share; left > 0; --left) {
       mailbox.post([counted] {
         if (++counted->received == counted->expected) counted->mailbox->stop();
@@ -50,8 +58,8 @@ void post_from_threads(trial& trial) {
     }
   };
   trial.repeat(count.received, [&] {
-    std::vector<std::jthread> producers(trial.size());
-    for (std::jthread& producer : producers) producer = std::jthread{produce};
+    std::vector<std::jthread> producers;
+    while (producers.size() < trial.size()) producers.emplace_back(produce, producers.size() + 1);
     mailbox.run();
   });
 }

@@ -11,17 +11,21 @@ workload(
     ],
 )
 
-[
-    workload(
-        name = name,
-        contenders = [
-            "rondo",
-            "libuv",
-        ],
-        deps = [":read_file_rows"],
-    )
-    for name in [
-        "write_file",
-        "huge_file",
-    ]
-]
+workload(
+    name = "write_file",
+    contenders = [
+        "rondo",
+        "libuv",
+    ],
+    deps = [":read_file_rows"],
+)
+
+workload(
+    name = "huge_file",
+    contenders = [
+        "rondo",
+        "libuv",
+        "floor",
+    ],
+    deps = [":read_file_rows"],
+)

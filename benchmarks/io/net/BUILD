@@ -6,9 +6,22 @@ package(default_visibility = ["//benchmarks:__subpackages__"])
 rondo_library(
     name = "clients",
     srcs = ["clients.cpp"],
-    hdrs = ["clients.hpp"],
+    hdrs = [
+        "bare_echo.hpp",
+        "client.hpp",
+        "clients.hpp",
+    ],
     linkopts = ["-pthread"],
     deps = ["//benchmarks/harness"],
+)
+
+rondo_library(
+    name = "libuv_sockets",
+    hdrs = ["libuv_sockets.hpp"],
+    deps = [
+        ":clients",
+        "//benchmarks/contenders:libuv",
+    ],
 )
 
 workload(
@@ -19,5 +32,8 @@ workload(
         "asio",
         "floor",
     ],
-    deps = [":clients"],
+    deps = [
+        ":clients",
+        ":libuv_sockets",
+    ],
 )

@@ -1,92 +1,19 @@
 #include "benchmarks/io/net/clients.hpp"
 
-#include <algorithm>
-#include <cerrno>
 #include <ctime>
 #include <future>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
-#include <netinet/tcp.h>
 #include <pthread.h>
-#include <sched.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include "benchmarks/harness/memory.hpp"
+#include "benchmarks/harness/placement.hpp"
 
 namespace bench::sockets {
 namespace {
-
-/// A blocking socket that is connected to 127.0.0.1.
-class client {
- public:
-  client(int type, std::uint16_t port) : native_{::socket(AF_INET, type | SOCK_CLOEXEC, 0)} {
-    set(SOL_SOCKET, SO_RCVTIMEO, timeval{.tv_sec = 20, .tv_usec = 0});
-    if (type == SOCK_STREAM) {
-      set(IPPROTO_TCP, TCP_NODELAY, 1);
-      set(SOL_SOCKET, SO_LINGER,
-          linger{.l_onoff = 1, .l_linger = 0});  // or closed ones would use up the ports
-    }
-    const sockaddr_in to = loopback(port);
-    check(::connect(native_, reinterpret_cast<const sockaddr*>(&to), sizeof to) == 0, "a client connects");
-  }
-  client(client&& other) noexcept : native_{std::exchange(other.native_, -1)} {}
-  client& operator=(client&&) = delete;
-  ~client() {
-    if (native_ >= 0) ::close(native_);
-  }
-
-  void send(std::string_view bytes) const {
-    check(::send(native_, bytes.data(), bytes.size(), MSG_NOSIGNAL) == std::ssize(bytes), "a client sends");
-  }
-  [[nodiscard]] std::size_t send_some(std::string_view bytes) const {
-    const ssize_t count = ::send(native_, bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
-    check(count >= 0 || errno == EAGAIN, "a client sends");
-    return static_cast<std::size_t>(std::max<ssize_t>(count, 0));
-  }
-
-  /// Checks that what arrives is the start of `expected`, and returns its length.
-  [[nodiscard]] std::size_t expect_some(std::string_view expected) const {
-    static std::string got(std::size_t{1} << 18U, '\0');
-    ssize_t count = 0;
-    do count = ::recv(native_, got.data(), std::min(got.size(), expected.size()), 0);
-    while (count < 0 && errno == EINTR);
-    check(count > 0 && expected.starts_with({got.data(), static_cast<std::size_t>(count)}),
-          "the server sends back what it was sent");
-    return static_cast<std::size_t>(count);
-  }
-  void expect(std::string_view expected) const {
-    while (!expected.empty()) expected.remove_prefix(expect_some(expected));
-  }
-
- private:
-  void set(int level, int name, const auto& value) const {
-    check(::setsockopt(native_, level, name, &value, sizeof value) == 0, "a client gets its socket");
-  }
-
-  int native_;
-};
-
-/// Keeps a thread on one of its CPUs. Sharing a CPU with its peer or not changes its costs by half.
-class pinned_thread {
- public:
-  explicit pinned_thread(const cpu_set_t& allowed, int rank) : allowed_{allowed} {
-    cpu_set_t one{};
-    for (std::size_t cpu = 0; cpu < CPU_SETSIZE; ++cpu)
-      if (CPU_ISSET(cpu, &allowed) && rank-- == 0) CPU_SET(cpu, &one);
-    ::sched_setaffinity(0, sizeof one, &one);  // refused, and needless, if there is only one
-  }
-  pinned_thread(const pinned_thread&) = delete;
-  pinned_thread& operator=(const pinned_thread&) = delete;
-  ~pinned_thread() { ::sched_setaffinity(0, sizeof allowed_, &allowed_); }
-
- private:
-  cpu_set_t allowed_;
-};
 
 /// A server as its clients see it. Destroying this has it return.
 class running_server {
@@ -136,8 +63,7 @@ class running_server {
 
 /// The server gets the calling thread, as `memory_gauge` cannot trim the heap of any other.
 void run_against(server serve, int type, const std::function<void(const running_server&)>& load) {
-  cpu_set_t allowed{};
-  check(::sched_getaffinity(0, sizeof allowed, &allowed) == 0, "a thread's CPUs can be read");
+  const cpu_set_t allowed = allowed_cpus();
   rendezvous shared;
   std::future<void> loading = std::async(std::launch::async, [&, serving = ::pthread_self()] {
     const pinned_thread second{allowed, 1};
@@ -173,19 +99,7 @@ attempt with_exchanges(int type, std::size_t bytes, server serve) {
   };
 }
 
-bool may_open(std::size_t descriptors) {
-  rlimit limit{};
-  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return false;
-  limit.rlim_cur = std::max<rlim_t>(limit.rlim_cur, descriptors);
-  return ::setrlimit(RLIMIT_NOFILE, &limit) == 0;
-}
-
 }  // namespace
-
-sockaddr_in loopback(std::uint16_t port) {
-  return {
-      .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}, .sin_zero = {}};
-}
 
 attempt with_messages(std::size_t bytes, server serve) { return with_exchanges(SOCK_STREAM, bytes, serve); }
 attempt with_datagrams(std::size_t bytes, server serve) { return with_exchanges(SOCK_DGRAM, bytes, serve); }

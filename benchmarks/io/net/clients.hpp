@@ -3,15 +3,12 @@
 #include <atomic>
 #include <cstdint>
 
-#include <netinet/in.h>
-
 #include "benchmarks/harness/contender.hpp"
+#include "benchmarks/io/net/client.hpp"
 
 // The load on a contender's echo server, made with bare system calls. The clients have a thread of their own,
 // and only the server's CPU time counts.
 namespace bench::sockets {
-
-sockaddr_in loopback(std::uint16_t port = 0);
 
 /// What a server and its clients tell each other. Any thread may use it.
 class rendezvous {

@@ -14,14 +14,12 @@ inline constexpr std::size_t whole = 65536;
 inline constexpr std::size_t small_piece = 32;
 inline constexpr std::size_t hundred_pieces = 100 * small_piece;
 
-inline constexpr std::string_view bare_epoll = "No library";
-
 inline constexpr row echo{.id = "tcp/echo/callbacks",
                           .title = "TCP echo, server CPU a message, 100 connections",
                           .measured_in = unit::cpu_nanoseconds,
                           .size = 100,
                           .operations = 2000,
-                          .target = times(1 / 1.05, bare_epoll)};
+                          .target = times(1 / 1.05, no_library)};
 inline constexpr row echo_awaited = echo.variant("tcp/echo/coroutine", "… with a coroutine");
 inline constexpr row echo_on_poll = echo.variant("tcp/echo/poll", "… on poll_poller");
 inline constexpr row echo_on_uring = echo.variant("tcp/echo/uring", "… on uring_poller");

@@ -1,63 +1,54 @@
-// An echo server on bare epoll. It has no queue, so it suits only messages that the kernel takes at once.
-
-#include <algorithm>
 #include <array>
-#include <span>
 
-#include <netinet/tcp.h>
-#include <sys/epoll.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
+#include "benchmarks/io/net/bare_echo.hpp"
 #include "benchmarks/io/net/sockets.hpp"
 
 namespace bench::sockets {
 namespace {
 
-int start_listening(rendezvous& clients) {
-  const int listener = ::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  const int on = 1;
-  sockaddr_in at = loopback();
-  socklen_t size = sizeof at;
-  auto* const address = reinterpret_cast<sockaddr*>(&at);
-  check(::setsockopt(listener, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) == 0 &&
-            ::bind(listener, address, size) == 0 && ::listen(listener, SOMAXCONN) == 0 &&
-            ::getsockname(listener, address, &size) == 0,
-        "the bare server listens");
-  clients.announce(ntohs(at.sin_port));
-  return listener;
-}
-
 void serve(rendezvous& clients) {
-  const int epoll = ::epoll_create1(EPOLL_CLOEXEC);
-  const int listener = start_listening(clients);
-  int open = 0;
-  const auto watch = [&](int socket) {
-    epoll_event wanted{.events = EPOLLIN, .data = {.fd = socket}};
-    check(::epoll_ctl(epoll, EPOLL_CTL_ADD, socket, &wanted) == 0, "epoll watches a socket");
+  bare_echo host;
+  clients.announce(host.port());
+  std::size_t open = 0;
+  bool over = false;
+  const auto accepted = [&](int /*socket*/) {
     ++open;
+    over = clients.over();
   };
-  std::array<epoll_event, 256> events{};
-  std::array<char, message_bytes> bytes{};
-  for (watch(listener); open != 0;) {
-    const int ready = std::max(::epoll_wait(epoll, events.data(), events.size(), -1), 0);
-    for (const epoll_event& event : std::span{events}.first(static_cast<std::size_t>(ready))) {
-      const int socket = event.data.fd;
-      const ssize_t count = socket != listener ? ::recv(socket, bytes.data(), bytes.size(), 0) : 0;
-      if (count > 0) {
-        ::send(socket, bytes.data(), static_cast<std::size_t>(count), MSG_NOSIGNAL);
-      } else if (socket == listener && !clients.over()) {
-        watch(::accept4(listener, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
-      } else {
-        ::close(socket);
-        --open;
-      }
-    }
-  }
-  ::close(epoll);
+  while (open != 0 || !over) host.serve(-1, accepted, [&](std::size_t bytes) { open -= bytes == 0 ? 1 : 0; });
 }
 
-const contender entered{bare_epoll, {{echo, with_messages(message_bytes, serve)}}};
+/// One socket needs no poller. One call takes all that has come, and another answers it.
+void serve_datagrams(rendezvous& clients) {
+  struct datagram {
+    sockaddr_in peer;
+    std::array<char, message_bytes> bytes;
+    iovec piece;
+  };
+  std::array<datagram, udp_echo.size> datagrams{};
+  std::array<mmsghdr, udp_echo.size> headers{};
+  for (std::size_t i = 0; i < headers.size(); ++i) {
+    datagram& room = datagrams[i];
+    room.piece = {room.bytes.data(), room.bytes.size()};
+    msghdr& header = headers[i].msg_hdr;
+    header.msg_name = &room.peer;
+    header.msg_namelen = sizeof room.peer;
+    header.msg_iov = &room.piece;
+    header.msg_iovlen = 1;
+  }
+  const int socket = ::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+  clients.announce(bind_to_loopback(socket));
+  while (!clients.over()) {
+    const int count = ::recvmmsg(socket, headers.data(), headers.size(), MSG_WAITFORONE, nullptr);
+    if (count > 0) ::sendmmsg(socket, headers.data(), static_cast<unsigned>(count), 0);
+  }
+  ::close(socket);
+}
+
+const contender entered{no_library,
+                        {{echo, with_messages(message_bytes, serve)},
+                         {accepts, with_short_connections(serve)},
+                         {udp_echo, with_datagrams(message_bytes, serve_datagrams)}}};
 
 }  // namespace
 }  // namespace bench::sockets

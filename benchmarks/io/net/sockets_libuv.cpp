@@ -1,12 +1,11 @@
 #include <algorithm>
-#include <array>
 #include <csignal>
 #include <deque>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "benchmarks/contenders/libuv.hpp"
+#include "benchmarks/io/net/libuv_sockets.hpp"
 #include "benchmarks/io/net/sockets.hpp"
 
 namespace bench::sockets {
@@ -14,16 +13,6 @@ namespace {
 
 uv_buf_t buffer_of(std::string_view bytes) {
   return uv_buf_init(const_cast<char*>(bytes.data()), static_cast<unsigned>(bytes.size()));
-}
-
-sockaddr* as_address(sockaddr_in& address) { return reinterpret_cast<sockaddr*>(&address); }
-uv_stream_t* as_stream(uv_tcp_t& socket) { return reinterpret_cast<uv_stream_t*>(&socket); }
-
-/// All reads share one buffer.
-template <std::size_t Bytes>
-void lend_buffer(uv_handle_t* /*handle*/, std::size_t /*suggested*/, uv_buf_t* lent) {
-  static const auto shared = std::make_unique_for_overwrite<std::array<char, Bytes>>();
-  *lent = uv_buf_init(shared->data(), Bytes);
 }
 
 /// Writes at once what the kernel takes. It copies the rest, and reads no more until that has gone.
@@ -43,16 +32,8 @@ class echo_server {
   };
 
   explicit echo_server(rendezvous& clients) : clients_{clients} {
-    sockaddr_in at = loopback();
-    int size = sizeof at;
     loop_.get()->data = this;
-    uv_tcp_init_ex(loop_.get(), &listener_, AF_INET);
-    uv_tcp_nodelay(&listener_, 1);  // its connections inherit this
-    check(uv_tcp_bind(&listener_, as_address(at), 0) == 0 &&
-              uv_listen(as_stream(listener_), SOMAXCONN, accept) == 0 &&
-              uv_tcp_getsockname(&listener_, as_address(at), &size) == 0,
-          "libuv listens");
-    clients.announce(ntohs(at.sin_port));
+    clients.announce(start_listening(loop_, listener_, accept));
   }
 
   static void accept(uv_stream_t* listener, int /*status*/) {
