@@ -43,10 +43,16 @@ workload(
 
 workload(
     name = "mixed",
+    hdrs = ["mixed_server.hpp"],
     contenders = [
         "rondo",
         "libuv",
         "asio",
+        "floor",
     ],
-    deps = ["//benchmarks/core:timers_rows"],
+    deps = [
+        "//benchmarks/core:timers_rows",
+        "//benchmarks/io/net:clients",
+        "//benchmarks/io/net:libuv_sockets",
+    ],
 )

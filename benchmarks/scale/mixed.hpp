@@ -1,6 +1,7 @@
 #pragma once
 
-// Two programs that step a loop once a frame, written against what each contender supplies:
+// The rows of two programs that step a loop once a frame. The server is in mixed_server.hpp. The game is
+// here, written against what each contender supplies:
 //
 //   Loop{world}
 //   restart(i, delay)    Arms timer i again. When it fires, it calls world.expire(loop, i).
@@ -34,10 +35,10 @@ inline constexpr row game_slowest{.id = "mixed/game/slowest",
                                   .measured_in = unit::cpu_microseconds,
                                   .size = game.size};
 inline constexpr row server{.id = "mixed/server",
-                            .title = "Server step: 20,000 idle timers, 1,000 restarted",
+                            .title = "Server step: 4,000 sockets with idle timeouts, 200 active",
                             .measured_in = unit::cpu_microseconds,
-                            .size = 20'000,
-                            .target = times_best(2)};
+                            .size = 4000,
+                            .target = times_best(1)};
 inline constexpr row server_slowest{.id = "mixed/server/slowest",
                                     .title = "… its slowest step",
                                     .measured_in = unit::cpu_microseconds,
@@ -52,20 +53,20 @@ inline std::size_t find_path() {
   return length;
 }
 
-/// A game's timers are cooldowns, which hits restart. A server's are idle timeouts, which messages restart.
-struct plan {
-  std::size_t scripts;
-  std::size_t restarts_a_step;
-  microseconds least_delay;
-  microseconds jitter;
+inline int timed_frames() { return smoke() ? 3 : 80; }
+
+class pacer {
+ public:
+  void wait() { std::this_thread::sleep_until(due_ += milliseconds{4}); }
+
+ private:
+  std::chrono::steady_clock::time_point due_ = std::chrono::steady_clock::now();
 };
 
-inline constexpr plan game_plan{2000, 200, milliseconds{10}, milliseconds{90}};
-inline constexpr plan server_plan{0, 1000, milliseconds{150}, microseconds{0}};
-
+/// Its timers are cooldowns, which hits restart.
 class world {
  public:
-  world(const plan& chosen, std::size_t timers) : plan_{chosen}, timers_{timers} {}
+  explicit world(std::size_t timers) : timers_{timers} {}
 
   [[nodiscard]] std::size_t timers() const { return timers_; }
   [[nodiscard]] bool is_open() const { return open_; }
@@ -84,19 +85,18 @@ class world {
   }
 
   step_times play(auto& loop) {
-    constexpr milliseconds frame{4};
     // The first delays are spread out, as they would be in a program that had run for a while.
     for (std::size_t timer = 0; timer < timers_; ++timer) {
-      loop.restart(timer, milliseconds{30} + choose_.delay_below(plan_.least_delay + plan_.jitter));
+      loop.restart(timer, milliseconds{30} + choose_.delay_below(least_delay + jitter));
     }
-    for (std::size_t left = plan_.scripts; left > 0; --left) loop.start_script();
+    for (std::size_t left = scripts; left > 0; --left) loop.start_script();
 
     step_times steps;
-    auto due = std::chrono::steady_clock::now();
-    for (int left = smoke() ? 3 : 80; left > 0; --left) {
-      std::this_thread::sleep_until(due += frame);
+    pacer frames;
+    for (int left = timed_frames(); left > 0; --left) {
+      frames.wait();
       steps.time([&] {
-        for (std::size_t count = plan_.restarts_a_step; count > 0; --count) {
+        for (std::size_t count = hits_a_frame; count > 0; --count) {
           loop.restart(choose_.index_below(timers_), delay());
         }
         loop.step();
@@ -110,9 +110,13 @@ class world {
   }
 
  private:
-  microseconds delay() { return plan_.least_delay + choose_.delay_below(plan_.jitter); }
+  static constexpr std::size_t scripts = 2000;
+  static constexpr std::size_t hits_a_frame = 200;
+  static constexpr milliseconds least_delay{10};
+  static constexpr milliseconds jitter{90};
 
-  plan plan_;
+  microseconds delay() { return least_delay + choose_.delay_below(jitter); }
+
   std::size_t timers_;
   timers::choices choose_;
   std::size_t expired_ = 0;
@@ -120,24 +124,25 @@ class world {
   bool open_ = true;
 };
 
-template <class Loop>
-attempt playing(const plan& chosen, double (step_times::*figure)() const) {
-  return [&chosen, figure](trial& trial) {
-    trial.report([&] {
-      world played{chosen, trial.size()};
-      Loop loop{played};
-      return (played.play(loop).*figure)();
-    });
+template <class Program, class Loop>
+contender enter(std::string_view name, const row& mean, const row& slowest) {
+  const auto playing = [](double (step_times::*figure)() const) {
+    return [figure](trial& trial) {
+      trial.report([&] {
+        Program played{trial.size()};
+        Loop loop{played};
+        return (played.play(loop).*figure)();
+      });
+    };
   };
+  return {name,
+          {{mean, playing(&step_times::mean_microseconds)},
+           {slowest, playing(&step_times::slowest_microseconds)}}};
 }
 
-template <class Game, class Server = Game>
-contender enter(std::string_view name) {
-  return {name,
-          {{game, playing<Game>(game_plan, &step_times::mean_microseconds)},
-           {game_slowest, playing<Game>(game_plan, &step_times::slowest_microseconds)},
-           {server, playing<Server>(server_plan, &step_times::mean_microseconds)},
-           {server_slowest, playing<Server>(server_plan, &step_times::slowest_microseconds)}}};
+template <class Loop>
+contender enter_game(std::string_view name) {
+  return enter<world, Loop>(name, game, game_slowest);
 }
 
 }  // namespace bench::mixed

@@ -1,14 +1,16 @@
 #include <vector>
 
+#include <rondo/net.hpp>
+
 #include "benchmarks/contenders/rondo.hpp"
-#include "benchmarks/scale/mixed.hpp"
+#include "benchmarks/scale/mixed_server.hpp"
 
 namespace bench::mixed {
 namespace {
 
-class rondo_side {
+class rondo_game {
  public:
-  explicit rondo_side(world& played) : world_{played}, timers_(played.timers()) {}
+  explicit rondo_game(world& played) : world_{played}, timers_(played.timers()) {}
 
   void restart(std::size_t index, microseconds delay) {
     timers_[index].cancel();
@@ -31,7 +33,35 @@ class rondo_side {
   rondo::loop loop_{rondo::pool_size{pool_threads}};
 };
 
-const contender entered = enter<rondo_side>(subject);
+class rondo_server {
+ public:
+  explicit rondo_server(crowd& clients) {
+    listener_.on<rondo::event::connection>([&clients](const rondo::event::connection& c) {
+      clients.accepted();
+      serve(c.socket, clients);
+    });
+  }
+
+  [[nodiscard]] std::uint16_t port() const { return listener_.port(); }
+  void step() { loop_.step(); }
+
+ private:
+  static void serve(rondo::stream socket, crowd& clients) {
+    socket.set_idle_timeout(idle_timeout());
+    socket.on<rondo::event::data>([socket, &clients](const rondo::event::data& d) {
+      if (socket.write(d.bytes)) clients.echoed(d.bytes.size());
+    });
+    socket.on<rondo::event::timeout>([socket, &clients] {
+      if (clients.dismisses()) socket.close();
+    });
+  }
+
+  rondo::loop loop_;
+  rondo::server listener_ = rondo::tcp::listen(loop_, "127.0.0.1", 0).value();
+};
+
+const contender game_entered = enter_game<rondo_game>(subject);
+const contender server_entered = enter_server<rondo_server>(subject);
 
 }  // namespace
 }  // namespace bench::mixed
