@@ -16,6 +16,7 @@ rondo_library(
     ],
     deps = [
         "//:rondo",
+        "//:uring",
         "//benchmarks/harness",
     ],
 )
@@ -24,6 +25,9 @@ rondo_binary(
     name = "scale",
     srcs = [
         "calls.cpp",
+        "io_calls.cpp",
+        "report.cpp",
+        "report.hpp",
         "scale.cpp",
     ],
     deps = [

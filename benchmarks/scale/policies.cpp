@@ -1,4 +1,7 @@
-#include <limits>
+#include <concepts>
+
+#include <rondo/poller/poll_poller.hpp>
+#include <rondo/uring.hpp>
 
 #include "benchmarks/scale/scheduling.hpp"
 
@@ -16,12 +19,14 @@ struct growing : rondo::default_policy {
   using clock = skipping_clock;
 };
 struct fixed : growing {
-  using queues = rondo::fixed<16'384, large, 16'384 * 1024>;
+  using queues = rondo::fixed<32'768, large, 16'384 * 1024>;
 };
 struct until_stopped : growing {
   using lifetime = rondo::until_stopped;
+  using poller = rondo::poll_poller;
 };
 struct observed : growing {
+  using poller = rondo::uring_or_epoll_poller;
   struct observer : rondo::no_observer {
     void callback_ended() noexcept { ++callbacks; }
     std::size_t callbacks = 0;
@@ -40,25 +45,27 @@ struct stage_of final : stage {
 };
 
 template <class Policy>
-policy describe(std::string_view name, std::size_t most_items = std::numeric_limits<std::size_t>::max()) {
+policy describe(std::string_view name, std::size_t most_own_items, std::size_t most_shared_items) {
   const auto reach = [](stage& on, rondo::scope&) -> auto& { return static_cast<stage_of<Policy>&>(on).own; };
   std::vector<call> calls;
-  add_scheduling(calls, "its own type", reach);
+  add_scheduling(calls, "its own type", reach, std::same_as<Policy, growing> ? any_number : many);
   const auto post = [](auto& to, auto&, auto, auto done) {
     while (!to.post(done)) to.step();  // A fixed loop has room for few.
   };
   calls.push_back(each_item<small>("post", "its own type", reach, post));
-  if constexpr (!Policy::queues::bounded)
-    calls.push_back(each_item<large>("post", "its own type", reach, post));
-  return {name, most_items, []() -> std::unique_ptr<stage> { return std::make_unique<stage_of<Policy>>(); },
-          calls};
+  calls.push_back(each_item<large>("post", "its own type", reach, post));
+  for (call& own : calls) own = own.up_to(most_own_items);
+  return {name, []() -> std::unique_ptr<stage> { return std::make_unique<stage_of<Policy>>(); }, calls,
+          most_shared_items};
 }
 
 }  // namespace
 
 std::vector<policy> policies() {
-  return {describe<growing>("growing"), describe<fixed>("fixed", 10'000),
-          describe<until_stopped>("until_stopped"), describe<observed>("an observer")};
+  return {describe<growing>("The default", any_number, any_number),
+          describe<fixed>("`fixed<N>`", 10'000, 10'000),
+          describe<until_stopped>("`until_stopped`, `poll_poller`", any_number, 10'000),
+          describe<observed>("An observer, io_uring", any_number, 10'000)};
 }
 
 }  // namespace bench::scale

@@ -1,52 +1,59 @@
-// Times each call through each interface and policy, at three sizes, and prints a Markdown table.
+// Times each call through each interface and policy, at rising sizes, and prints Markdown tables.
 //
-//   tools/bazel run -c opt //benchmarks/scale -- 'growing.*set_timeout' 1000000
+//   tools/bazel run -c opt //benchmarks/scale -- --table=docs/scale.md
+//   tools/bazel run -c opt //benchmarks/scale -- set_timeout 1000000
 //
-// The first argument is a filter, which sees "policy/call/interface/captures". The second is the largest
-// size. At 10,000,000, a coroutine's rows need 6 GB. --smoke runs everything, briefly, to show that it works.
+// The first argument picks the calls whose "call/interface/bytes" contains it. The second is the largest
+// size.
+// --table rewrites the tables in a page, and --smoke runs everything, briefly, to show that it works.
 
 #include <exception>
 #include <iostream>
-#include <regex>
 #include <string>
 
-#include "benchmarks/harness/table.hpp"
+#include "benchmarks/harness/page.hpp"
 #include "benchmarks/harness/trial.hpp"
-#include "benchmarks/scale/measure.hpp"
+#include "benchmarks/scale/report.hpp"
 
 namespace bench::scale {
 namespace {
 
-cells line_of(const policy& under, const call& timed, std::size_t many) {
-  cells line{std::string{under.name}, std::string{timed.name}, std::string{timed.through},
-             std::to_string(timed.captures), number(measure(under, timed, 10).nanoseconds)};
-  const double middle = measure(under, timed, smoke() ? 100 : 10'000).nanoseconds;
-  line.push_back(number(middle));
-  if (many <= under.most_items) {
-    const cost most = measure(under, timed, many);
-    line.insert(line.end(), {number(most.nanoseconds), number(most.nanoseconds / middle),
-                             number(most.slowest_step_microseconds), number(most.kept_bytes)});
-  }
-  return line;
+std::vector<std::size_t> sizes_up_to(std::size_t largest) {
+  std::vector<std::size_t> sizes{10, 10'000, many};
+  std::erase_if(sizes, [&](std::size_t items) { return items >= largest; });
+  sizes.push_back(largest);
+  return sizes;
 }
 
-std::string table(const std::regex& filter, std::size_t many) {
-  std::vector<cells> lines{{"Policy", "Call", "Through", "Captures", "ns at 10", "At 10,000",
-                            "At " + number(static_cast<double>(many)), "Growth", "Slowest step(1ms), µs",
-                            "Bytes kept an item"}};
-  for (const policy& under : policies()) {
-    for (const std::vector<call>& calls : {under.own_calls, shared_calls()}) {
-      for (const call& timed : calls) {
-        const std::string name = std::string{under.name} + '/' + std::string{timed.name} + '/' +
-                                 std::string{timed.through} + '/' + std::to_string(timed.captures);
-        if (!std::regex_search(name, filter)) continue;
-        if (!smoke()) std::cerr << name << '\n';
-        lines.push_back(line_of(under, timed, many));
-        lines.back().resize(lines.front().size());
-      }
+/// The same calls in the same order, under every policy.
+std::vector<call> calls_under(const policy& under) {
+  std::vector<call> calls;
+  add_loop_calls(calls);
+  add_io_calls(calls);
+  for (call& shared : calls) shared = shared.up_to(under.most_shared_items);
+  calls.insert(calls.begin(), under.own_calls.begin(), under.own_calls.end());
+  return calls;
+}
+
+std::string measure_all(const std::string& filter, const std::vector<std::size_t>& sizes) {
+  const std::vector<policy> all = policies();
+  std::vector<line> lines;
+  for (const policy& under : all) {
+    std::size_t index = 0;
+    for (const call& timed : calls_under(under)) {
+      const std::string name =
+          std::string{timed.name} + '/' + std::string{timed.through} + '/' + std::to_string(timed.bytes);
+      if (name.find(filter) == std::string::npos) continue;
+      if (!smoke()) std::cerr << under.name << ": " << name << ": ";
+      if (index == lines.size()) lines.push_back({timed, {}});
+      series& costs = lines[index++].by_policy.emplace_back();
+      for (const std::size_t items : sizes)
+        if (items <= timed.most_items) costs.push_back(measure(under, timed, items));
+      if (!smoke()) std::cerr << summary_of(costs) << '\n';
     }
   }
-  return lay_out(lines);
+  check(!lines.empty(), "a call matches " + filter);
+  return report(lines, all, sizes);
 }
 
 }  // namespace
@@ -55,10 +62,11 @@ std::string table(const std::regex& filter, std::size_t many) {
 int main(int argc, char** argv) try {
   std::vector<std::string> arguments{argv + 1, argv + argc};
   bench::take_smoke_flag(arguments);
-  const std::size_t many = arguments.size() > 1 ? std::stoul(arguments[1]) : 10'000'000;
-  bench::check(many > 0, "the size is not 0");
-  std::cout << bench::scale::table(std::regex{arguments.empty() ? "" : arguments[0]},
-                                   bench::smoke() ? 1000 : many);
+  const bench::results_page page{arguments};
+  const std::size_t largest = arguments.size() > 1 ? std::stoul(arguments[1]) : 10'000'000;
+  bench::check(largest > 0, "the size is not 0");
+  page.publish(bench::scale::measure_all(arguments.empty() ? "" : arguments[0],
+                                         bench::scale::sizes_up_to(bench::smoke() ? 1000 : largest)));
 } catch (const std::exception& failure) {
   std::cerr << failure.what() << '\n';
   return 1;

@@ -1,15 +1,25 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
+#include <concepts>
 #include <cstddef>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <rondo/rondo.hpp>
 
+#include "benchmarks/harness/stopwatch.hpp"
+
 namespace bench::scale {
+
+inline constexpr std::size_t any_number = std::numeric_limits<std::size_t>::max();
+/// By this size the items have outgrown the cache. A slow call that is much like another stops here.
+inline constexpr std::size_t many = 1'000'000;
 
 /// A loop of any policy, and what a call's items share. Its clock can skip ahead.
 class stage {
@@ -25,6 +35,22 @@ class stage {
   virtual void skip(std::chrono::nanoseconds span) = 0;
   virtual void trim() = 0;
 
+  /// Calls `start` with the number of each item. The calls are timed in batches, to show a queue that stalls
+  /// as it grows.
+  void for_each_item(std::invocable<std::size_t> auto start) {
+    const bool timed = items >= batch;  // Reading this clock would cost more than a few items.
+    double now = timed ? thread_cpu_time() : 0;
+    for (std::size_t item = 0; item < items;) {
+      for (const std::size_t end = std::min(item + batch, items); item < end; ++item) (void)start(item);
+      if (!timed) return;
+      const double before = std::exchange(now, thread_cpu_time());
+      slowest_batch = std::max(slowest_batch, now - before);
+    }
+  }
+
+  static constexpr std::size_t batch = 250;
+
+  double slowest_batch = 0;  ///< In nanoseconds.
   std::size_t items = 0;
   std::size_t completed = 0;
   std::vector<rondo::timer> timers;
@@ -35,21 +61,27 @@ class stage {
 struct call {
   std::string_view name;
   std::string_view through;
-  std::size_t captures;
+  std::size_t bytes;  ///< Of an item's captures or data.
   std::function<void(stage&, rondo::scope&)> start;
+  std::size_t most_items = any_number;
+
+  [[nodiscard]] call up_to(std::size_t items) const {
+    return {name, through, bytes, start, std::min(most_items, items)};
+  }
 };
 
 struct policy {
   std::string_view name;
-  std::size_t most_items;
   std::unique_ptr<stage> (*make_stage)();
-  std::vector<call> own_calls;
+  std::vector<call> own_calls;  ///< Through the loop's own type. Every policy lists the same.
+  std::size_t most_shared_items;
 };
 
 /// The default comes first.
 std::vector<policy> policies();
 
-/// The calls that are the same code under every policy.
-std::vector<call> shared_calls();
+// The calls that are the same code under every policy.
+void add_loop_calls(std::vector<call>& calls);
+void add_io_calls(std::vector<call>& calls);
 
 }  // namespace bench::scale
