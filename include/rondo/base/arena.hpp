@@ -36,7 +36,7 @@ class block_stack {
   [[nodiscard]] void* pop(std::size_t bytes) noexcept {
     ASAN_UNPOISON_MEMORY_REGION(top_, bytes);
     node* const taken = std::exchange(top_, top_->below);
-    prefetch(top_);  // after a burst the free blocks lie anywhere
+    if (!empty()) prefetch(top_);  // after a burst the free blocks lie anywhere
     return taken;
   }
 

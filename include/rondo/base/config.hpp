@@ -54,6 +54,7 @@ inline const void* offset_by(const void* address, std::size_t bytes) noexcept {
 }
 
 /// Fetches the first `Bytes` at `address`, and takes them from any other core, which a store would wait for.
+/// An unmapped address, such as null, is harmless but slow: it walks the page tables every time.
 template <std::size_t Bytes = 1>
 RONDO_INLINE void prefetch([[maybe_unused]] const void* address) noexcept {
   constexpr std::size_t line = 64;

@@ -65,7 +65,7 @@ class timer_wheel {
   /// is left the address of one that was freed a little before it, and `reuse` fetches that ahead.
   void fired(task& timer) noexcept {
     const task* const earlier = std::exchange(recently_fired_[fired_++ % recently_fired_.size()], &timer);
-    if (timer.live()) return;
+    if (timer.live() || earlier == nullptr) return;
     timer.period = holds_address;
     timer.deadline = reinterpret_cast<std::intptr_t>(earlier);
   }
