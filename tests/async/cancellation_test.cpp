@@ -54,6 +54,16 @@ TEST_F(Cancel, EndsTheInnermostFrameFirstAndFreesItsTimerAtOnce) {
   EXPECT_EQ(rejection_of(*loop, outer), errc::cancelled);
 }
 
+TEST_F(Cancel, OfAnyOneWaiterLeavesTheOthersInOrder) {
+  for (const auto& [gone, left] : {std::pair{0U, "b c"}, {1U, "a c"}, {2U, "a b"}}) {
+    const promise<> shared = rondo::sleep(*loop, 1ms);
+    const std::vector waiters{shared.then(seen.says("a")), shared.then(seen.says("b")),
+                              shared.then(seen.says("c"))};
+    waiters[gone].cancel();
+    EXPECT_EQ(rest(), left);
+  }
+}
+
 TEST_F(Cancel, IsARejectionToThoseWhoAwaitIt) {
   const promise<> inner = sleeper("inner");
   frame("outer", [&] { return promise<>{inner}; });

@@ -216,6 +216,15 @@ TEST_F(Fixed, WithAFullArenaEachCallGivesARejectionAndTouchesNoHeap) {
   EXPECT_EQ(counted.alive() + counted.calls(), 0);
 }
 
+TEST_F(Fixed, OneUnheededRefusalAmongManyIsReported) {
+  fill();
+  std::vector<promise<>> refusals;
+  while (refusals.size() < 300) refusals.push_back(resolved(loop));
+  for (; refusals.size() > 1; refusals.pop_back())
+    rondo::detail::promise_access::state_of(refusals.back())->mark_handled();
+  EXPECT_TRUE(is_reported_as_no_room(refusals.back()));
+}
+
 TEST_F(Fixed, WithNoSlotLeftAWaitIsRejected) {
   const deferred<> open{loop};
   while (loop.set_timeout(1h, [] {})) {

@@ -207,7 +207,8 @@ class promise_state : public dependent {
     return kept_ && pending() ? static_cast<const keeper&>(open_.waiters.front()).owner : nullptr;
   }
 
-  /// Whether the producer is on the call stack. The last two are for coroutines.
+  /// Whether the producer is on the call stack. A coroutine is `starting` until it first suspends, and
+  /// `unpaced` if it may take its next turn on the spot.
   enum class activity : unsigned char { none, running, starting, unpaced };
 
   status status_ = status::pending;

@@ -136,8 +136,8 @@ class value_state : public promise_state {
   /// Called when the producer's code has returned to wait for something, which a cancellation may have
   /// missed.
   RONDO_INLINE void catch_up_with_cancellation() noexcept {
-    if (this->doomed_) [[unlikely]]
-      cancellation::run(*this, this->owner());
+    if (doomed_) [[unlikely]]
+      cancellation::run(*this, owner());
   }
 
   void destroy_value() noexcept final {

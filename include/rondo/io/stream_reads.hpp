@@ -114,7 +114,9 @@ class read_state : public value_state<read_value<Rule>>, public stream_reader {
   }
 
   [[nodiscard]] bool reads_to_end() const noexcept final { return Rule::reads_to_end; }
-  void stop_producer() noexcept final { static_cast<stream_state*>(this->producer_word())->stop_reading(*this); }
+  void stop_producer() noexcept final {
+    static_cast<stream_state*>(this->producer_word())->stop_reading(*this);
+  }
 
   Rule rule_;
 };
