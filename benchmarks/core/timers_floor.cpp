@@ -10,18 +10,20 @@ namespace bench::timers {
 namespace {
 
 /// Finds the timer by its handle, sees that it is live, and takes it out of its list. Then it stores a
-/// callback and a deadline there, and puts it in another. It frees no slot, counts nothing and keeps no order.
+/// callback and a deadline there, and puts it in another. It frees no slot, counts nothing and keeps no
+/// order.
 template <class Callback>
 class bare_timers {
  public:
-  bare_timers(std::size_t count, Callback callback)
-      : timers_(count), handles_(count), callback_{callback} {
+  bare_timers(std::size_t count, Callback callback) : timers_(count), handles_(count), callback_{callback} {
     for (std::size_t index = 0; index < count; ++index) handles_[index].named = &timers_[index];
   }
 
   void mark_origin() {}
 
-  void arm_at(std::size_t index, microseconds offset) { arm(index, [=] { return offset; }); }
+  void arm_at(std::size_t index, microseconds offset) {
+    arm(index, [=] { return offset; });
+  }
   void arm_after(std::size_t index, microseconds delay) {
     arm(index, [=] { return std::chrono::steady_clock::now().time_since_epoch() + delay; });
   }
@@ -75,7 +77,7 @@ class bare_timers {
   Callback callback_;
 };
 
-const contender entered{"No library",
+const contender entered{no_library,
                         {{deadline_few, rearm<bare_timers, by::deadline>},
                          {deadline_many, rearm<bare_timers, by::deadline>},
                          {delay_few, rearm<bare_timers, by::delay>},

@@ -151,7 +151,7 @@ class timer_wheel {
 
   detail::ticks earliest_ = detail::never;
   detail::ticks opened_ = detail::long_ago;  // the time of the last round
-  buckets::lane newest_;  // one at most
+  buckets::lane newest_;                     // one at most
   buckets::lane due_;
   latecomers overdue_;   // for the next round
   latecomers admitted_;  // to this one
