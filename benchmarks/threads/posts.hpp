@@ -7,6 +7,7 @@
 //   stop()
 
 #include <cstddef>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -45,11 +46,11 @@ template <class Mailbox>
 void post_from_threads(trial& trial) {
   Mailbox mailbox;
   tally<Mailbox> count{&mailbox, trial.operations()};
-  // A new thread may otherwise stay on the loop's CPU for its whole short life. The loop's own thread is left
-  // free, and the kernel moves it away: a library may take a thread that is pinned for a machine with one
-  // core.
+  // Left to itself, the kernel keeps two threads that wake each other on one CPU in some batches and not in
+  // others. So the loop has the first CPU, and its posters take turns from the second on.
+  const cpu_set_t allowed = allowed_cpus();
   const auto produce = [&mailbox, counted = &count, share = trial.operations() / trial.size(),
-                        allowed = allowed_cpus()](std::size_t rank) {
+                        allowed](std::size_t rank) {
     const pinned_thread pinned{allowed, rank};
     for (std::size_t left = share; left > 0; --left) {
       mailbox.post([counted] {
@@ -57,10 +58,13 @@ void post_from_threads(trial& trial) {
       });
     }
   };
+  std::optional<pinned_thread> pinned_loop;
   trial.repeat(count.received, [&] {
     std::vector<std::jthread> producers;
     while (producers.size() < trial.size()) producers.emplace_back(produce, producers.size() + 1);
     mailbox.run();
+    // Only once it is warm: a library that counts its CPUs would take this for a machine with one.
+    if (!pinned_loop) pinned_loop.emplace(allowed, 0);
   });
 }
 
