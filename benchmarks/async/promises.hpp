@@ -26,8 +26,6 @@ inline constexpr row call{.id = "promises/call/time",
                           .title = "Call and await a coroutine",
                           .operations = 50'000,
                           .target = times_best(2)};
-inline constexpr std::string_view floor_title = "… with one consumer, no errors and no cancelling";
-inline constexpr row call_floor = call.variant("promises/call/floor", floor_title);
 inline constexpr row call_in_turns = call.variant("promises/call/turns", "… two callers in turn");
 inline constexpr row call_heap = call.without_allocating("promises/call/heap", in_steady_state);
 
@@ -36,7 +34,6 @@ inline constexpr row then_chain{.id = "promises/then/time",
                                 .title = "A link in a chain of 1,000 `then`s",
                                 .operations = 1000,
                                 .target = times_best(2)};
-inline constexpr row then_floor = then_chain.variant("promises/then/floor", floor_title);
 inline constexpr row then_heap = then_chain.without_allocating("promises/then/heap", in_steady_state);
 
 // An operation is one input: making it, settling it and gathering its value.

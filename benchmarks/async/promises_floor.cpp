@@ -142,7 +142,7 @@ void run_then_chain(trial& trial) {
   });
 }
 
-const contender entered{"No library", {{call_floor, run_calls}, {then_floor, run_then_chain}}};
+const contender entered{no_library, {{call, run_calls}, {then_chain, run_then_chain}}};
 
 }  // namespace
 }  // namespace bench::promises
