@@ -9,6 +9,7 @@
 #include <span>
 #include <utility>
 
+#include <rondo/base/callback.hpp>
 #include <rondo/io/net/udp_queue.hpp>
 
 // Between a queue of datagrams and the kernel.
