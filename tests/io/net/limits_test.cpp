@@ -153,6 +153,20 @@ TEST_F(Hosted, AHostThatWaitsIsWokenForWhatIsDoneToAStream) {
 }
 #endif
 
+#if RONDO_OS_LINUX
+TEST_F(Hosted, LocalClientsWaitForRoomInAFullBacklog) {
+  const std::string name = std::string{'\0'} + "rondo-backlog-" + std::to_string(::getpid());
+  const rondo::server server = rondo::local::listen(loop, name).value().unref();
+  ASSERT_TRUE(rondo::os::listen(server.native_handle(), 1));
+  server.on<event::connection>([] {});
+  int connected = 0;
+  for (int each = 0; each < 6; ++each)
+    rondo::local::connect(loop, name, [&](const result<stream>& made) { connected += made ? 1 : 0; });
+  loop.run();
+  EXPECT_EQ(connected, 6);
+}
+#endif
+
 promise<> shout(stream socket) {
   while (const auto line = co_await socket.read_line()) co_await socket.write(*line + "!");
 }

@@ -118,11 +118,12 @@ class connector : public io_object {
     if (attempts_ == nullptr) proceed_soon();
   }
 
-  /// A pipe's server whose backlog is full turns clients away, and cannot tell them when to come back.
+  /// A local server whose backlog is full turns clients away, and cannot tell them when to come back.
   bool waits_for_room(const error& refusal) noexcept {
     constexpr std::chrono::milliseconds pause{5};
     constexpr auto most_pauses = std::chrono::seconds{30} / pause;
-    if (!is_pipe || refusal != std::errc::device_or_resource_busy || ++pauses_ > most_pauses) return false;
+    const bool is_full = is_pipe ? refusal == std::errc::device_or_resource_busy : os::would_block(refusal);
+    if (only_.family() != family::local || !is_full || ++pauses_ > most_pauses) return false;
     delay_ = hub().try_timeout(pause, [this] { aim_at(only_), try_next(); }, origin_);
     return delay_.active();
   }
