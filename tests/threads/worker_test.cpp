@@ -1,10 +1,10 @@
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <functional>
 #include <latch>
 #include <memory>
 #include <optional>
-#include <semaphore>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -265,7 +265,7 @@ TEST_F(Worker, AnUnrefdOneThatFloodsIsHeardOnlyWhileSomethingElseKeepsTheLoopAli
   filled.on<event::message>([&](int value) { EXPECT_EQ(value, heard++); });
   ahead.wait();
   run();
-  EXPECT_LE(heard, 2048);
+  ASSERT_LE(heard, 2048);
   const rondo::notifier alive = loop.notifier([] {});
   filled.on<event::message>([&] { return heard == 10'000 && alive.cancel(); });
   run();
@@ -350,13 +350,13 @@ TEST_F(Worker, DestroyingItsScopeOrLoopStopsAndJoinsItAndTheWorkersItStarted) {
 
 TEST_F(Worker, OneThatIsSlowToEndDoesNotBlockTheParent) {
   // Static, as MinGW's GCC frees the captures of a thread's own object before it destroys that.
-  static std::binary_semaphore ending{0};
-  static std::binary_semaphore parent_ran{0};
+  static std::atomic<int> stage;
+  stage = 0;
   hear_all(start([](loop_ref, port) {
-    thread_local const rondo::detail::on_exit slow{[] { ending.release(), parent_ran.acquire(); }};
+    thread_local const rondo::detail::on_exit slow{[] { stage = 1, stage.notify_all(), stage.wait(1); }};
   }));
-  ending.acquire();
-  loop.set_immediate([&] { seen.add("ran"), parent_ran.release(); });
+  stage.wait(0);
+  loop.set_immediate([&] { seen.add("ran"), stage = 2, stage.notify_all(); });
   EXPECT_EQ(run(), "ran exit:0");
 }
 

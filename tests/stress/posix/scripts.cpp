@@ -176,7 +176,7 @@ promise<> add_up(scene& s, rondo::scope& life) {
   const rondo::loop_ref loop = life;
   const int leaves = co_await count_down(s, life, 2);
   s.check(leaves == 4, "a wrong sum");
-  promise<> job = loop.queue_work(s.keepsake());
+  promise<> job = loop.queue_work([kept = s.keepsake()] {});  // it may still run as the loop is destroyed
   s.make_mischief();
   co_await job;
   s.check_playing();
@@ -251,8 +251,8 @@ void local_sockets(scene& s) {
 promise<> look_up_names(scene& s, rondo::scope& life) {
   const rondo::loop_ref loop = life;
   promise<std::vector<rondo::address>> by_name = rondo::dns::lookup(loop, "localhost");
-  s.make_mischief();
   const std::vector<rondo::address> numeric = co_await rondo::dns::lookup(loop, "127.0.0.1");
+  s.make_mischief();
   const std::vector<rondo::address> named = co_await by_name;
   s.check_playing();
   s.check(std::ranges::find(named, numeric.front()) != named.end(), "a look-up was wrong");
@@ -385,14 +385,12 @@ void exec(scene& s) {
 
 promise<> ask_by_message(scene& s, rondo::scope& /*owner*/, rondo::forked_child child) {
   const std::string text = '"' + std::string(some_bytes(s).size(), 'x') + '"';
-  const promise<std::optional<std::string>> first = child.receive();
-  co_await child.send(text);
+  co_await child.send("1");
   s.make_mischief();
-  co_await child.send("2");
-  const std::optional<std::string> second = co_await child.receive();
-  const std::optional<std::string> echoed = co_await first;
+  child.send(text);
+  const auto [first, second] = co_await rondo::all(child.receive(), child.receive());
   s.check_playing();
-  s.check_if_calm(echoed == text && second == "2", "messages were lost, or out of order");
+  s.check_if_calm(first == "1" && second == text, "messages were lost, or out of order");
   child.disconnect();
 }
 
@@ -415,8 +413,9 @@ void cluster(scene& s) {
       rondo::cluster::listen(s.life(), "127.0.0.1", 0, worker.with_clean_env(), {.workers = 1}).value();
   const scene::watched& state = s.watch(primary);
   s.add_goal();
-  s.on<event::worker_exit>(primary, state, [&s](const event::worker_exit& left) {
-    left.was_online&& left.was_retired ? s.reach_goal() : s.fail(rondo::errc::ended_early);
+  s.on<event::worker_exit>(primary, state, [&s, &exits = s.keep(0)](const event::worker_exit& left) {
+    if (!left.was_online || !left.was_retired) s.fail(rondo::errc::ended_early);
+    if (++exits == 1) s.reach_goal();
   });
   const auto visit = [primary](const stream& client) {
     return client.read_all().then([primary] { primary.close(); });
