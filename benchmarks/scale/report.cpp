@@ -16,15 +16,15 @@ void append(std::string& list, std::string_view separator, const std::string& it
 
 std::string bold(const std::string& text) { return "**" + text + "**"; }
 
-/// Below `many`, caches explain any growth, and what a loop needs anyway hides what the items leave behind.
+double last_growth(const series& costs) {
+  return costs.back().nanoseconds / costs[costs.size() - 2].nanoseconds;
+}
+
+/// Below `many`, what a loop needs anyway hides what the items leave behind.
 std::string remarks_on(const series& costs) {
   const cost& last = costs.back();
   std::string remarks;
-  if (costs.size() > 1) {
-    const cost& before = costs[costs.size() - 2];
-    const double growth = last.nanoseconds / before.nanoseconds;
-    if (before.items >= many && growth > most_growth) append(remarks, ", ", "grows " + number(growth) + "×");
-  }
+  if (grows(costs)) append(remarks, ", ", "grows " + number(last_growth(costs)) + "×");
   const double longest = std::max(last.slowest_batch_microseconds, last.slowest_step_microseconds);
   if (longest > frame.count()) append(remarks, ", ", "stalls " + number(longest / 1000) + " ms");
   if (last.items >= many && last.kept_bytes > most_kept_bytes)
@@ -72,6 +72,10 @@ std::string table_of_others(std::span<const line> lines, std::span<const policy>
 }
 
 }  // namespace
+
+bool grows(const series& costs) {
+  return costs.size() > 1 && costs[costs.size() - 2].items >= many && last_growth(costs) > most_growth;
+}
 
 std::string summary_of(const series& costs) {
   std::string summary;

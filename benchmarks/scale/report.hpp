@@ -17,6 +17,9 @@ struct line {
   std::vector<series> by_policy;
 };
 
+/// Whether an item costs much more at the last size than at the one before, and caches do not explain it.
+bool grows(const series& costs);
+
 /// Its times an item, and what is amiss.
 std::string summary_of(const series& costs);
 

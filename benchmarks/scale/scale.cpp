@@ -49,6 +49,8 @@ std::string measure_all(const std::string& filter, const std::vector<std::size_t
       series& costs = lines[index++].by_policy.emplace_back();
       for (const std::size_t items : sizes)
         if (items <= timed.most_items) costs.push_back(measure(under, timed, items));
+      // A virtual machine pays dearly for memory that its host has yet to supply, but only the first time.
+      if (grows(costs)) costs.back() = measure(under, timed, costs.back().items);
       if (!smoke()) std::cerr << summary_of(costs) << '\n';
     }
   }
