@@ -19,7 +19,8 @@ inline constexpr row echo{.id = "tcp/echo/callbacks",
                           .measured_in = unit::cpu_nanoseconds,
                           .size = 100,
                           .operations = 2000,
-                          .target = times(1 / 1.05, no_library)};
+                          .target = times(1 / 1.05, no_library),
+                          .runs_in = heat::close_together};
 inline constexpr row echo_awaited = echo.variant("tcp/echo/coroutine", "… with a coroutine");
 inline constexpr row echo_on_poll = echo.variant("tcp/echo/poll", "… on poll_poller");
 inline constexpr row echo_on_uring = echo.variant("tcp/echo/uring", "… on uring_poller");
@@ -29,7 +30,8 @@ inline constexpr row bulk{.id = "tcp/bulk/callbacks",
                           .measured_in = unit::cpu_nanoseconds,
                           .size = whole,
                           .operations = 128,
-                          .target = times_best(1)};
+                          .target = times_best(1),
+                          .runs_in = heat::close_together};
 inline constexpr row bulk_awaited = bulk.variant("tcp/bulk/coroutine", "… with a coroutine");
 
 inline constexpr row small_writes{.id = "tcp/small_writes/callbacks",
@@ -46,7 +48,8 @@ inline constexpr row accepts{.id = "tcp/accept/callbacks",
                              .measured_in = unit::cpu_nanoseconds,
                              .size = 100,
                              .operations = 300,
-                             .target = times_best(1)};
+                             .target = times_best(1),
+                             .runs_in = heat::close_together};
 inline constexpr row accepts_awaited = accepts.variant("tcp/accept/coroutine", "… with a coroutine");
 inline constexpr row accepts_settled = accepts.variant("tcp/accept/settled", "… that awaits `settled()`");
 
@@ -71,7 +74,8 @@ inline constexpr row udp_echo{.id = "udp/echo/callbacks",
                               .measured_in = unit::cpu_nanoseconds,
                               .size = 100,
                               .operations = 2000,
-                              .target = times_best(1)};
+                              .target = times_best(1),
+                              .runs_in = heat::close_together};
 inline constexpr row udp_echo_awaited = udp_echo.variant("udp/echo/coroutine", "… with a coroutine");
 
 template <std::size_t Piece>
