@@ -48,7 +48,7 @@ class request_body : public stream_state {
   }
   void start_write(byte_buffer /*bytes*/) noexcept final {}
   void shut_down() noexcept final {}
-  void close_transport(byte_buffer /*unsent*/) noexcept final { wake_line(); }
+  void close_transport(byte_queue /*unsent*/) noexcept final { wake_line(); }
 
   void wake_line() const noexcept {
     if (http_line* line = line_.state()) line->wake();
@@ -114,7 +114,7 @@ class response_body : public stream_state {
     has_shut_down();
   }
 
-  void close_transport(byte_buffer /*unsent*/) noexcept final {
+  void close_transport(byte_queue /*unsent*/) noexcept final {
     held_back_.reset();
     if (http_line* line = line_.state()) line->end_response(false);
   }

@@ -26,6 +26,7 @@ class byte_buffer {
   byte_buffer& operator=(byte_buffer&&) = delete;
   ~byte_buffer() { clear(); }
 
+  [[nodiscard]] arena_blocks memory() const noexcept { return {memory_}; }
   [[nodiscard]] bool empty() const noexcept { return begin_ == end_; }
   [[nodiscard]] std::size_t size() const noexcept { return end_ - begin_; }
   [[nodiscard]] std::string_view view() const noexcept { return {data_ + begin_, size()}; }

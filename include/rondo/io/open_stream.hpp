@@ -110,11 +110,11 @@ class attached_stream : public polled_stream, public process_wide::chain_link<at
     done ? has_shut_down() : fail_during("shutdown", done.error());
   }
 
-  void write_last(std::string_view under_way, std::string_view waiting) noexcept final {
+  void write_last(std::string_view under_way, byte_queue waiting) noexcept final {
     if (!to_.is_standard)
-      polled_stream::write_last(under_way, waiting);
+      polled_stream::write_last(under_way, std::move(waiting));
     else if (write_all(under_way))
-      (void)write_all(waiting);
+      while (!waiting.empty() && write_all(waiting.take_first().view())) continue;
     if (raw_ != nullptr) (void)raw_->leave();
   }
 

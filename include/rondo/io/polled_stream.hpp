@@ -40,9 +40,10 @@ class polled_stream : public stream_state, private io_request {
   }
 
   /// Called as the stream closes, with what it has not sent. Like `write`, this does not wait.
-  virtual void write_last(std::string_view under_way, std::string_view waiting) noexcept {
+  virtual void write_last(std::string_view under_way, byte_queue waiting) noexcept {
     if (failure() || !under_way.empty() || waiting.empty()) return;
-    is_socket() ? (void)write_now(waiting, {}) : (void)os::write_parting(source_.native, waiting);
+    const byte_buffer first = waiting.take_first();
+    is_socket() ? (void)write_now(first.view(), {}) : (void)os::write_parting(source_.native, first.view());
   }
 
  private:
@@ -98,11 +99,11 @@ class polled_stream : public stream_state, private io_request {
     sent(written->size());
   }
 
-  void close_transport(byte_buffer unsent) noexcept final {
+  void close_transport(byte_queue unsent) noexcept final {
     writing* const write = current_write();
     if (write != nullptr) write->left.consume(hub().cancel(*write).value_or("").size());
     hub().forget(source_);
-    write_last(write != nullptr ? write->left.view() : "", unsent.view());
+    write_last(write != nullptr ? write->left.view() : "", std::move(unsent));
     if (write != nullptr) end_write();
     const os::descriptor closed{std::exchange(source_.native, -1)};
   }

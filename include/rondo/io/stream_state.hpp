@@ -8,7 +8,7 @@
 #include <string_view>
 #include <utility>
 
-#include <rondo/io/byte_buffer.hpp>
+#include <rondo/io/byte_queue.hpp>
 #include <rondo/io/io_object.hpp>
 
 namespace rondo::inline RONDO_ABI {
@@ -78,7 +78,7 @@ class stream_state : public io_emitter<event::data, event::end, event::drain, ev
     const std::size_t mark = extras_ != nullptr ? extras_->high_water_mark : default_high_water_mark;
     const bool can_wait = batches_ && bytes.size() < worth_a_call &&
                           out.waiting.size() + bytes.size() < (std::min)(mark, batch_bytes);
-    if (out.in_flight != 0 || can_wait ? !store(out.waiting, bytes) : !send(bytes)) return false;
+    if (out.in_flight != 0 || can_wait ? !store(out.waiting, bytes) : !send(out.waiting.last(), bytes)) return false;
     if (queued() < mark && out.this_turn < most_in_a_turn) return true;
     awaits_drain_ = true;
     return false;
@@ -184,7 +184,7 @@ class stream_state : public io_emitter<event::data, event::end, event::drain, ev
   /// All has been sent. Ends the writing side, and then, or at once, calls `has_shut_down`.
   virtual void shut_down() noexcept = 0;
   /// Lets go of everything. `unsent` was to follow whatever write is under way.
-  virtual void close_transport(byte_buffer unsent) noexcept = 0;
+  virtual void close_transport(byte_queue unsent) noexcept = 0;
 
   // What a transport says.
 
@@ -222,7 +222,8 @@ class stream_state : public io_emitter<event::data, event::end, event::drain, ev
     const on_exit afterwards{[this] { update(); }};
     touch();
     outbox_->in_flight -= count;
-    if (outbox_->in_flight == 0 && !outbox_->waiting.empty() && !send({})) return;
+    while (outbox_->in_flight == 0 && !outbox_->waiting.empty())
+      if (byte_buffer first = outbox_->waiting.take_first(); !send(first, {})) return;
     if (is_drain_due()) tell_drain();
   }
 
@@ -260,7 +261,7 @@ class stream_state : public io_emitter<event::data, event::end, event::drain, ev
           waiting(of.hub().memory()) {}
 
     stream_state* stream;
-    byte_buffer waiting;
+    byte_queue waiting;  // has a full piece only while some bytes are in flight
     operation* record = nullptr;
     std::size_t in_flight = 0;
     std::size_t this_turn = 0;
@@ -286,7 +287,7 @@ class stream_state : public io_emitter<event::data, event::end, event::drain, ev
     return extras_ != nullptr || (is_open() && make_part(extras_, hub().memory()));
   }
 
-  bool store(byte_buffer& buffer, std::string_view bytes) noexcept {
+  bool store(auto& buffer, std::string_view bytes) noexcept {
     const result<> stored = buffer.append(bytes);
     if (!stored) fail(stored.error());
     return stored.has_value();
@@ -346,8 +347,7 @@ class stream_state : public io_emitter<event::data, event::end, event::drain, ev
   }
 
   /// False if the stream has failed.
-  bool send(std::string_view more) noexcept {
-    byte_buffer& waiting = outbox_->waiting;
+  bool send(byte_buffer& waiting, std::string_view more) noexcept {
     const result<std::size_t> written = write_now(waiting.view(), more);
     if (!written && written.error() != std::errc::operation_would_block)
       fail_during("write", written.error());
@@ -366,7 +366,7 @@ class stream_state : public io_emitter<event::data, event::end, event::drain, ev
 
   void flush() noexcept {
     outbox_->this_turn = 0;
-    if (outbox_->in_flight == 0 && !outbox_->waiting.empty() && !send({})) return;
+    if (outbox_->in_flight == 0 && !outbox_->waiting.empty() && !send(outbox_->waiting.last(), {})) return;
     const bool only_reads_now = reading_ && output_ == output::open && !awaits_drain_ && queued() == 0;
     only_reads_now ? drop_outbox() : update();
   }
@@ -431,7 +431,7 @@ class stream_state : public io_emitter<event::data, event::end, event::drain, ev
   }
 
   void release() noexcept final {
-    close_transport(outbox_ != nullptr ? std::move(outbox_->waiting) : byte_buffer{hub().memory()});
+    close_transport(outbox_ != nullptr ? std::move(outbox_->waiting) : byte_queue{hub().memory()});
     if (outbox* const out = std::exchange(outbox_, nullptr)) out->unlink(), unmake(hub().blocks(), *out);
     if (extras* const more = std::exchange(extras_, nullptr))
       more->idle.cancel(), unmake(hub().blocks(), *more);

@@ -33,7 +33,7 @@ class refused_stream : public stream_state, private operation {
   }
   void start_write(byte_buffer /*bytes*/) noexcept final { fail(why_); }
   void shut_down() noexcept final { has_shut_down(); }
-  void close_transport(byte_buffer /*unsent*/) noexcept final { unlink(); }
+  void close_transport(byte_queue /*unsent*/) noexcept final { unlink(); }
 
   error why_;
 };

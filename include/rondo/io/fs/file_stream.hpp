@@ -114,7 +114,7 @@ class file_stream : public stream_state, private io_request {
   }
   void shut_down() noexcept final { want(wish::close); }
 
-  void close_transport(byte_buffer /*unsent*/) noexcept final {
+  void close_transport(byte_queue /*unsent*/) noexcept final {
     job_.cancel();
     next_open_.cancel();
     stop_polling();
