@@ -214,6 +214,7 @@ TEST_P(Http, BodiesStreamBothWaysWithBackPressure) {
   for (bool takes_more = true; takes_more && written < 16 * mebibyte; step(), written += chunk.size())
     takes_more = static_cast<bool>(answer->write(chunk));
   EXPECT_LT(written, 4 * mebibyte);
+  for (; written < 9 * mebibyte; written += chunk.size()) answer->write(chunk);
   answer->end();
   EXPECT_EQ(client.reply().size(), written + 4);
 }

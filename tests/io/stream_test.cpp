@@ -133,6 +133,18 @@ TEST_P(Stream, IsCongestedAtItsHighWaterMarkAndDrainsExactlyOnce) {
   EXPECT_TRUE(got == all + "abcd");
 }
 
+TEST_P(Stream, SendsInOrderAllThatWasWrittenPastCongestion) {
+  const std::string all = pattern(3 * rondo::detail::byte_queue::piece_bytes);
+  trace_events(near);
+  for (std::size_t at = 0; at < all.size(); at += plenty) near.write(all.substr(at, plenty));
+  EXPECT_GT(near.queued(), 2 * rondo::detail::byte_queue::piece_bytes);
+  near.end();
+  collect(far, got);
+  run();
+  EXPECT_EQ(seen.take(), "drain finish end close");
+  EXPECT_TRUE(got == all);
+}
+
 TEST_P(Stream, SendsTheWritesOfACallbackInOneCallEvenIfTheLoopStopsOrPauses) {
   for (const std::string_view how : {"runs on", "stops", "pauses"}) {
     const injected_fault second_call{EIO, {.call = "send", .after = 1}};
@@ -431,6 +443,26 @@ TEST_P(Model, AByteBufferIsAQueueOfBytes) {
     buffer.consume(taken);
     model.erase(0, taken);
     ASSERT_TRUE(buffer.view() == model && buffer.empty() == model.empty()) << turn;
+  }
+}
+
+TEST_P(Model, AByteQueueGivesItsBytesBackInBoundedPieces) {
+  using rondo::detail::byte_queue;
+  const std::string source = pattern(1U << 20U);
+  support::dice dice{2};
+  byte_queue queue{*loop.core().memory};
+  std::string model;
+  for (int turn = 0; turn < 100; ++turn) {
+    const std::string_view more = std::string_view{source}.substr(dice.below(source.size()));
+    ASSERT_TRUE(queue.append(more));
+    model += more;
+    if (dice.one_in(6)) {
+      const rondo::detail::byte_buffer first = queue.take_first();
+      ASSERT_TRUE(model.starts_with(first.view()) && !first.empty()) << turn;
+      ASSERT_LT(first.size(), byte_queue::piece_bytes + source.size());
+      model.erase(0, first.size());
+    }
+    ASSERT_EQ(queue.size(), model.size());
   }
 }
 

@@ -144,6 +144,7 @@ TEST_P(StandardStreams, QueuedOutputIsNeverLost) {
         const redirection attached{1, std::exchange(ends.writer, {})};
         const stream output = process::standard_output(loop);
         EXPECT_TRUE(output.write(bytes).congested());
+        output.write(bytes);
         output.write("tail");
         step();
         reader = std::jthread{[&] { got = take(ends.reader); }};
@@ -151,7 +152,7 @@ TEST_P(StandardStreams, QueuedOutputIsNeverLost) {
         renew_loop();
       }
       reader.join();
-      EXPECT_TRUE(got == bytes + "tail") << got.size();
+      EXPECT_TRUE(got == bytes + bytes + "tail") << got.size();
     }
 }
 

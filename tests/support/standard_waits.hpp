@@ -8,8 +8,8 @@
 
 namespace support {
 
-/// Without futexes, libstdc++ 12 can lose the wake-up of a latch, a semaphore or an atomic's `wait`. This has
-/// all of those look again now and then. Rondo waits on none of them, so it hides no fault of Rondo's.
+/// Without futexes, libstdc++ 12 can lose the wake-up of a latch or an atomic's `wait`. This has
+/// both look again now and then. Rondo waits on none of them, so it hides no fault of Rondo's.
 inline const std::jthread standard_waits_rescuer = [] {
   static std::atomic<int> one_for_each_table_entry[16];
   one_for_each_table_entry[0].notify_all();  // makes the table now, so that it outlives the thread

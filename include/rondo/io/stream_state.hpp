@@ -78,7 +78,8 @@ class stream_state : public io_emitter<event::data, event::end, event::drain, ev
     const std::size_t mark = extras_ != nullptr ? extras_->high_water_mark : default_high_water_mark;
     const bool can_wait = batches_ && bytes.size() < worth_a_call &&
                           out.waiting.size() + bytes.size() < (std::min)(mark, batch_bytes);
-    if (out.in_flight != 0 || can_wait ? !store(out.waiting, bytes) : !send(out.waiting.last(), bytes)) return false;
+    if (out.in_flight != 0 || can_wait ? !store(out.waiting, bytes) : !send(out.waiting.last(), bytes))
+      return false;
     if (queued() < mark && out.this_turn < most_in_a_turn) return true;
     awaits_drain_ = true;
     return false;
