@@ -98,6 +98,21 @@ TEST_F(Cancel, SpreadsToAPromiseThatOnlyTheFrameHolds) {
   EXPECT_EQ(seen.take(), "inner outer");
 }
 
+TEST_F(Cancel, ReachesTheLosersThatALargeRaceHasNotLetGoYet) {
+  owner->spawn([&](loop_ref) -> promise<> {
+    std::vector<promise<>> inputs(2000, rondo::resolved(*loop));
+    inputs.insert(inputs.end(), 5, sleeper("loser"));
+    const auto local = last_word(seen, "outer");
+    co_await rondo::race(*loop, inputs);
+    promise<> loser = std::move(inputs.back());
+    inputs.clear();
+    owner->cancel();
+    co_await std::move(loser);
+  });
+  EXPECT_EQ(rest(), "loser outer");
+  EXPECT_EQ(elapsed(*loop), 0ms);
+}
+
 TEST_F(Cancel, ReachesARangeThatWasMovedIntoACombinatorBeforeTheFrame) {
   owner
       ->spawn([&](loop_ref) -> promise<> {

@@ -112,6 +112,34 @@ TEST_F(Coroutine, AnExceptionCrossesAnAwaitWithItsType) {
   loop.run();
   EXPECT_EQ(seen.take(), "too far");
 }
+
+/// Returns `first`, but a local's destructor throws. Catches that, sleeps, and returns `second`.
+promise<std::shared_ptr<int>> returns_twice(loop_ref loop, auto first, auto second) {
+  struct throws_at_the_end {
+    ~throws_at_the_end() noexcept(false) { throw std::out_of_range{"too late"}; }
+  };
+  try {
+    const throws_at_the_end local;
+    co_return std::move(first);
+  } catch (const std::out_of_range&) {  // NOLINT(bugprone-empty-catch)
+  }
+  co_await rondo::sleep(loop, 1ms);
+  co_return second;
+}
+
+TEST_F(Coroutine, AReturnThatADestructorBreaksOffIsForgotten) {
+  const auto lost = std::make_shared<int>(1);
+  const auto kept = std::make_shared<int>(2);
+  const auto begin_with = [&](auto first) {
+    EXPECT_EQ(outcome_of(loop, returns_twice(loop, first, kept)).value(), kept);
+    EXPECT_EQ(rejection_of(loop, returns_twice(loop, first, broken)), broken);
+    EXPECT_TRUE(returns_twice(loop, first, kept).cancel());
+  };
+  begin_with(lost);
+  begin_with(resolved(loop, lost));
+  begin_with(refused.because("it has context to free"));
+  EXPECT_EQ(lost.use_count(), 1);
+}
 #endif
 
 /// Awaits a settled promise `times` times, and calls `each` with the count after each.

@@ -1,6 +1,7 @@
 #include <functional>
 #include <list>
 #include <memory>
+#include <memory_resource>
 #include <stdexcept>
 #include <string>
 #include <tuple>
@@ -23,6 +24,18 @@ using rondo::rejected;
 using rondo::resolved;
 using rondo::result;
 using box = std::unique_ptr<int>;
+
+/// A value that calls a function whenever it is copied.
+struct on_copy {
+  on_copy() = default;
+  explicit on_copy(std::function<void()> function) : call(std::move(function)) {}
+  on_copy(const on_copy& other) : call(other.call) { call(); }
+  on_copy(on_copy&&) = default;
+  on_copy& operator=(const on_copy&) = delete;
+  ~on_copy() = default;
+
+  std::function<void()> call;
+};
 
 using Promise = loop_test<>;
 
@@ -153,6 +166,20 @@ TEST_F(Deferred, TheFirstCopyToSettleItWins) {
   EXPECT_EQ(outcome_of(loop, first.promise()).value(), 1);
 }
 
+TEST_F(Promise, ACancellationByTheValueThatSettlesItComesTooLate) {
+  promise<on_copy> settling;
+  const on_copy value{[&] { settling.cancel(); }};
+  const promise<on_copy> leader = resolved(loop, value);
+  for (const bool follows : {false, true}) {
+    const deferred<on_copy> open{loop};
+    settling = open.promise();
+    settling.then(seen.says("fulfilled"));
+    follows ? open.resolve(leader) : open.resolve(value);
+    loop.run();
+    EXPECT_EQ(seen.take(), "fulfilled");
+  }
+}
+
 TEST_F(Deferred, DroppingTheLastCopyDestroysTheWaitersUnrunAfterTheNextDrain) {
   std::vector<deferred<>> copies(2, deferred<>{loop});
   const promise<> chain = copies[0].promise().then(counted.callback()).finally(counted.callback());
@@ -275,6 +302,15 @@ TEST_F(Combinator, AValueNeedsNeitherADefaultNorAnAssignment) {
   EXPECT_EQ(outcome_of(loop, rondo::all_settled(loop, inputs)).value().at(0).value().number, 1);
 }
 
+TEST_F(Combinator, AValueKeepsItsAllocator) {
+  std::pmr::monotonic_buffer_resource own;
+  std::vector inputs(1, resolved(loop, std::pmr::string{&own}));
+  const auto kept = rondo::all(loop, std::move(inputs)).then([&](const std::vector<std::pmr::string>& texts) {
+    return texts.at(0).get_allocator().resource() == &own;
+  });
+  EXPECT_TRUE(outcome_of(loop, kept).value());
+}
+
 TEST_F(Combinator, AnInputIsLetGoInItsOwnTurn) {
   const auto shared = std::make_shared<int>();
   const deferred<std::shared_ptr<int>> last{loop};
@@ -311,20 +347,9 @@ TEST_F(Combinator, ManyLosersAreLetGoOverSeveralTurnsOrWithTheLoop) {
 }
 
 TEST_F(Combinator, AValueThatIsGatheredMayCancelTheWhole) {
-  struct canceller {
-    canceller() = default;
-    canceller(const canceller&) = default;
-    canceller& operator=(const canceller& other) {
-      if (this != &other) other.cancel();
-      return *this;
-    }
-    ~canceller() = default;
-    std::function<void()> cancel;
-  };
-  promise<std::vector<canceller>> whole;
-  canceller first;
-  first.cancel = [&] { whole.cancel(); };
-  whole = rondo::all(loop, {resolved(loop, first), after(loop, 1h, first)});
+  promise<std::vector<on_copy>> whole;
+  const promise<on_copy> first = resolved(loop, on_copy{[&] { whole.cancel(); }});
+  whole = rondo::all(loop, {first, after(loop, 1h, on_copy{})});
   loop.step();
   EXPECT_FALSE(loop.alive());
   EXPECT_EQ(rejection_of(loop, whole), errc::cancelled);

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <rondo/async/promise_state.hpp>
+#include <rondo/async/combined_input.hpp>
 
 namespace rondo::inline RONDO_ABI::detail {
 
@@ -20,6 +20,9 @@ class promise_state::cancellation {
     root.doomed_ = false;
     work.finish();
   }
+
+  /// For one that was only marked, as its producer was running.
+  RONDO_NOINLINE static void run_again(promise_state& marked) noexcept { run(marked, marked.owner()); }
 
   /// Withdraws `reaction`, and cancels its source if nothing else wants that.
   static void lose_interest(waiter& reaction) noexcept {
@@ -97,7 +100,7 @@ class promise_state::cancellation {
 
   /// True if `reaction` is the only wait for a promise that no other scope owns.
   [[nodiscard]] bool may_spread_along(const waiter& reaction) noexcept {
-    const promise_state* const inner = reaction.source;
+    promise_state* const inner = reaction.source;
     if (inner == nullptr || !inner->pending() || inner->doomed_ || inner->on_a_list_ ||
         waits_for(*inner) != 1)
       return false;
@@ -106,9 +109,17 @@ class promise_state::cancellation {
   }
 
   // Not the length of its ring: a promise that was resolved with this one joins that a turn later.
-  static std::uint32_t waits_for(const promise_state& pending) noexcept {
+  static std::uint32_t waits_for(promise_state& pending) noexcept {
+    if constexpr (lets_go_in_slices) withdraw_leftovers(pending);
     return pending.references_ - 1 - (pending.kept_ ? 1 : 0) - (pending.on_a_list_ ? 1 : 0) -
            pending.onlookers_;
+  }
+
+  /// A combinator that has ended shields no input. The search stops where two real waits must have been seen.
+  static void withdraw_leftovers(promise_state& pending) noexcept {
+    const unsigned enough = 2U + (pending.kept_ ? 1U : 0U) + pending.onlookers_;
+    while (operation* const leftover = pending.open_.waiters.find(enough, combined_input::is_left_over))
+      static_cast<waiter*>(leftover)->withdraw();
   }
 
   [[nodiscard]] bool has_only_doomed_links(const promise_state& inner) noexcept {

@@ -2,12 +2,14 @@
 
 #include <concepts>
 #include <cstddef>
+#include <memory>
 #include <tuple>
 #include <type_traits>
 #include <utility>
 #include <variant>
 #include <vector>
 
+#include <rondo/async/combined_input.hpp>
 #include <rondo/async/value_state.hpp>
 
 // A shape puts the outcome of a combinator together:
@@ -19,10 +21,6 @@
 namespace rondo::inline RONDO_ABI::detail {
 
 enum class rule : unsigned char { all, all_settled, race, any };
-
-struct combined_input : waiter {
-  promise_state* whole = nullptr;
-};
 
 /// Any number of promises of one type, from which no vector is made.
 template <rule Rule, class T>
@@ -74,15 +72,26 @@ struct range_shape<Rule, T> {
  private:
   static constexpr bool has_blanks =
       Rule == rule::all_settled ||
-      (std::is_nothrow_default_constructible_v<T> && std::is_move_assignable_v<T>);
+      (std::is_nothrow_default_constructible_v<T> && std::is_nothrow_move_constructible_v<T>);
 
   void take([[maybe_unused]] std::size_t index, promise_state& input) {
     if constexpr (Rule == rule::all_settled)
       gathered_[index] = value_state<T>::take_result(input);
     else if constexpr (has_blanks)
-      gathered_[index] = value_state<T>::take(input);
+      fill_blank(index, value_state<T>::take(input));
     else
       gathered_.push_back(value_state<T>::take(input));
+  }
+
+  // An assignment would drop what only a constructor passes on, such as an allocator.
+  void fill_blank(std::size_t index, storable<T>&& value) noexcept {
+    if constexpr (std::is_scalar_v<T>) {
+      gathered_[index] = value;
+    } else {
+      T* const blank = gathered_.data() + index;
+      std::destroy_at(blank);
+      std::construct_at(blank, std::move(value));
+    }
   }
 
   outcome gathered_;

@@ -12,11 +12,11 @@ namespace rondo::inline RONDO_ABI::detail {
 /// The promise that `all`, `all_settled`, `race` or `any` makes. None of its turns grows with the number of
 /// inputs: each input is let go in its own turn, and those that are left at the end go in slices.
 template <rule Rule, class Shape>
-class combinator_state : public value_state<typename Shape::outcome> {
+class combinator_state : public value_state<typename Shape::outcome>, combination {
   using outcome = typename Shape::outcome;
 
  public:
-  explicit combinator_state(loop_core& core) noexcept : value_state<outcome>(core) {}
+  explicit combinator_state(loop_core& core) noexcept : value_state<outcome>(core), combination{&hear} {}
 
   /// `each_input` calls the function that it is given with `count` states. Null is an empty promise.
   void start(std::size_t count, auto each_input) noexcept {
@@ -32,7 +32,7 @@ class combinator_state : public value_state<typename Shape::outcome> {
       shape_.expect(count);
       return {};
     });
-    waiting_ = held_ = count_;
+    waiting_ = count_;
     if (!started)
       fail(started.error());
     else if (waiting_ == 0)
@@ -58,29 +58,31 @@ class combinator_state : public value_state<typename Shape::outcome> {
   }
 
   RONDO_INLINE void add(promise_state& input) noexcept {
-    combined_input& added = *new (inputs_ + count_++) combined_input;
-    added.act = &hear;
-    added.whole = this;
-    input.await(added);
+    input.await(*new (inputs_ + count_++) combined_input{*this});
   }
 
   static void hear(operation& base, action what) {
     auto& input = static_cast<combined_input&>(base);
     combinator_state& self = whole_of(base);
-    if (!self.pending()) [[unlikely]]
-      return input.withdraw();
     if (what == action::run && !self.doomed_) [[likely]]
       return decides(*input.source) ? self.end_with(input) : self.gather(input);
-    self.incomplete_ = true;
+    self.do_without(input);
+  }
+
+  RONDO_NOINLINE void do_without(combined_input& input) noexcept {
+    incomplete_ = true;
     input.withdraw();
-    if (--self.waiting_ == 0) self.give_up();
+    if (--waiting_ == 0) this->give_up();
   }
 
   RONDO_INLINE void gather(combined_input& input) noexcept {
     this->set_running(true);  // the value's own code may cancel this
     const result<bool> taken = capture([&] { return shape_.take_early(index_of(input), *input.source); });
     if (!taken) return fail(taken.error());
-    if (*taken) --held_, input.release_source();
+    if (*taken)
+      input.release_source();
+    else
+      keeps_some_ = true;
     this->set_running(false);
     --waiting_ == 0 ? end_undecided() : this->catch_up_with_cancellation();
   }
@@ -98,7 +100,7 @@ class combinator_state : public value_state<typename Shape::outcome> {
     else if constexpr (Rule == rule::any)
       fail(count_ == 0 ? errc::no_promises : inputs_->source->failure());
     else if constexpr (Rule != rule::race)
-      end([&] { return shape_.take_rest(inputs_, held_ != 0 ? count_ : 0); });
+      end([&] { return shape_.take_rest(inputs_, keeps_some_ ? count_ : 0); });
   }
 
   void fail(const error& why) noexcept {
@@ -106,15 +108,15 @@ class combinator_state : public value_state<typename Shape::outcome> {
   }
 
   void end(std::invocable auto make) noexcept {
-    this->set_running(true);
     this->settle_with(make);
-    if (held_ == 0) count_ = 0;
+    on_input = &after_the_end;
+    if (waiting_ == 0 && !keeps_some_) gone_ = count_;
     let_go_of_a_slice();
   }
 
-  // The first input's waiter is free after the first slice, and takes the turns of the others.
+  // The first input's waiter is free after the first slice, and serves as the microtask of each later one.
   void let_go_of_a_slice() noexcept {
-    let_go_up_to((std::min)(count_, gone_ + slice));
+    let_go_up_to(lets_go_in_slices ? (std::min)(count_, gone_ + slice) : count_);
     if (gone_ == count_) return stop_producer(), this->release();
     inputs_->act = [](operation& first, action) { whole_of(first).let_go_of_a_slice(); };
     this->core().defer(this->core().microtasks, *inputs_);
@@ -137,8 +139,8 @@ class combinator_state : public value_state<typename Shape::outcome> {
   std::size_t capacity_ = 0;
   std::size_t count_ = 0;
   std::size_t waiting_ = 0;  // inputs that have not had their turn
-  std::size_t held_ = 0;     // inputs that the shape may still need
   std::size_t gone_ = 0;     // inputs that have been let go since the end
+  bool keeps_some_ = false;  // the shape still needs an input that has had its turn
   bool incomplete_ = false;  // an input can never settle
   [[no_unique_address]] Shape shape_;
 };

@@ -83,7 +83,7 @@ class coroutine_state : public following_state<T> {
   RONDO_INLINE void suspend_on(promise_state& awaited) noexcept {
     this->act = &resume<Catches>;
     awaited.await_retained(*this);
-    pause([this] { this->catch_up_with_cancellation(); });
+    pause([this] { this->set_running(false), this->catch_up_with_cancellation(); });
   }
 
   /// What it was resumed for, with the reference to it.
@@ -91,30 +91,29 @@ class coroutine_state : public following_state<T> {
 
   template <class... Args>
   RONDO_INLINE void return_value(Args&&... args) {
+    if constexpr (RONDO_EXCEPTIONS) this->destroy_value();
     this->store(std::forward<Args>(args)...);
+    if constexpr (RONDO_EXCEPTIONS) returned_.overruled = true;
   }
 
   void return_error(error why) noexcept {
-    new (&returned_.why.get()) error{std::move(why)};
-    returned_.kind = ending::error;
+    returned_.become(ending::error);
+    new (&returned_.why) error{std::move(why)};
   }
 
   void return_promise(promise_state* leader) noexcept {
     if (leader == nullptr) return return_error(errc::empty_promise);
     leader->retain();
-    this->source = leader;
-    returned_.kind = ending::promise;
+    returned_.become(ending::promise);
+    returned_.leader = leader;
   }
 
   /// The locals are gone already.
   void leave_by_exception(error why) noexcept {
-    if constexpr (std::is_void_v<T>) {
+    if constexpr (std::is_void_v<T>)
       this->reject(std::move(why));
-    } else {
-      if (returned_.kind == ending::error) std::destroy_at(&returned_.why.get());
-      this->release_source();
+    else
       return_error(std::move(why));
-    }
   }
 
   /// Called once the locals are gone, so that what their destructors queue comes first.
@@ -139,15 +138,37 @@ class coroutine_state : public following_state<T> {
     const std::coroutine_handle<> left = frame();
     this->set_producer_word(nullptr);
     if (left) left.destroy();
+    if constexpr (RONDO_EXCEPTIONS && !std::is_void_v<T>) returned_.drop();
   }
 
  private:
   enum class ending : unsigned char { value, error, promise };
 
-  /// What a coroutine has returned in the place of a value, until its locals are gone.
+  /// What a coroutine has returned in the place of a value, until its locals are gone. If the destructor of
+  /// one throws, the coroutine may catch that, go on, and return something else.
   struct returned {
+    returned() noexcept {}  // NOLINT(modernize-use-equals-default): that would be deleted
+    returned(const returned&) = delete;
+    returned& operator=(const returned&) = delete;
+    ~returned() {}  // NOLINT(modernize-use-equals-default)
+
+    void become(ending newer) noexcept {
+      if constexpr (RONDO_EXCEPTIONS) drop(), overruled = false;
+      kind = newer;
+    }
+
+    void drop() noexcept {
+      const ending was = std::exchange(kind, ending::value);
+      if (was == ending::error) std::destroy_at(&why);
+      if (was == ending::promise) leader->release();
+    }
+
     ending kind = ending::value;
-    room_for<error> why;
+    bool overruled = false;  // by a value
+    union {
+      error why;
+      promise_state* leader;  // retained
+    };
   };
 
   /// Null once it has ended.
@@ -185,22 +206,21 @@ class coroutine_state : public following_state<T> {
     loop_core& core = this->core();
     const bool was_deepest =
         this->activity_ == activity::starting && core.nested_starts-- == most_nested_starts;
-    this->activity_ = activity::none;
     last_touch();
     if (was_deepest) [[unlikely]]
       start_postponed(core);
   }
 
   RONDO_NOINLINE void finish_otherwise() noexcept {
-    if (returned_.kind == ending::error) {
-      this->reject(returned_.why.get());
-      return std::destroy_at(&returned_.why.get());
-    }
-    promise_state* const leader = take_awaited();
+    this->set_running(false);
     this->set_producer_word(nullptr);
-    this->retain();
-    this->follow(leader);
-    leader->release();
+    if (RONDO_EXCEPTIONS && returned_.overruled)
+      this->settle(promise_state::status::fulfilled);
+    else if (returned_.kind == ending::error)
+      this->reject(returned_.why);
+    else
+      this->retain(), this->follow(returned_.leader);
+    returned_.drop();
     this->catch_up_with_cancellation();
   }
 

@@ -65,6 +65,7 @@ struct keeper : waiter {
 /// It is freed when no link, waiter or producer is left. Nothing here recurses along a chain.
 class promise_state : public dependent {
  public:
+  /// `consumed` is fulfilled with a move-only value that has been taken. The order matters.
   enum class status : unsigned char { pending, abandoned, rejected, consumed, fulfilled };
 
   class cancellation;
@@ -164,13 +165,13 @@ class promise_state : public dependent {
     core.note_deferred();
   }
 
-  /// A word for the producer's own use, until this settles.
+  /// A word for the producer's own use, until this settles: a rejection's error takes its place.
   [[nodiscard]] void* producer_word() const noexcept { return open_.producer_word; }
   void set_producer_word(void* word) noexcept { open_.producer_word = word; }
 
-  /// `free` leaves a rejected state to this, so that it needs to call nothing for the others.
+  /// Destroys the error, then frees the rest. It is apart so that freeing any other state calls nothing.
   RONDO_NOINLINE void free_rejected() noexcept {
-    status_ = status::abandoned;
+    status_ = status::abandoned;  // so that `free` does not come back here
     std::destroy_at(&failure_);
     free();
   }
@@ -190,6 +191,7 @@ class promise_state : public dependent {
   }
 
   virtual void free() noexcept = 0;
+  /// `mark_handled`, once this is rejected. Only `exhausted` has more to do.
   virtual void heed_rejection() noexcept { heeded_ = true; }
   virtual void destroy_value() noexcept {}
   /// Withdraws the producer's waiters, and destroys its callback or frame.
@@ -207,8 +209,8 @@ class promise_state : public dependent {
     return kept_ && pending() ? static_cast<const keeper&>(open_.waiters.front()).owner : nullptr;
   }
 
-  /// Whether the producer is on the call stack. A coroutine is `starting` until it first suspends, and
-  /// `unpaced` if it may take its next turn on the spot.
+  /// Whether the producer is on the call stack, for as long as this is pending. A coroutine is `starting`
+  /// until it first suspends, and `unpaced` if it may take its next turn on the spot.
   enum class activity : unsigned char { none, running, starting, unpaced };
 
   status status_ = status::pending;

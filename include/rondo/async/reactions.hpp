@@ -138,8 +138,8 @@ class reaction_state : public following_state<U> {
 
   template <std::invocable Handle>
   RONDO_INLINE void resolve(Handle handle) noexcept {
-    this->set_running(true);
     if constexpr (any_promise<std::invoke_result_t<Handle&>>) {
+      this->set_running(true);
       auto leader = capture(handle);
       let_go();
       this->set_running(false);

@@ -98,6 +98,7 @@ class value_state : public promise_state {
   template <std::invocable Make>
   RONDO_INLINE void settle_with(Make make) noexcept {
     using made = std::remove_cvref_t<std::invoke_result_t<Make&>>;
+    set_running(true);  // `make`, or the value's constructor, may cancel this
 #if RONDO_EXCEPTIONS
     try {
 #endif
@@ -137,7 +138,7 @@ class value_state : public promise_state {
   /// missed.
   RONDO_INLINE void catch_up_with_cancellation() noexcept {
     if (doomed_) [[unlikely]]
-      cancellation::run(*this, owner());
+      cancellation::run_again(*this);
   }
 
   void destroy_value() noexcept final {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <utility>
 
 #include <rondo/base/operation.hpp>
@@ -29,6 +30,15 @@ class waiter_ring {
   void remove(operation& element) noexcept {
     if (first_ == &element) first_ = element.next != first_ ? element.next : nullptr;
     element.unlink();
+  }
+
+  /// The first match among the first `most` elements, or null.
+  [[nodiscard]] operation* find(unsigned most, std::predicate<operation&> auto matches) const noexcept {
+    for (list_link* at = first_; at != nullptr && most != 0; --most) {
+      if (matches(static_cast<operation&>(*at))) return static_cast<operation*>(at);
+      at = at->next != first_ ? at->next : nullptr;
+    }
+    return nullptr;
   }
 
   /// Moves all, and there must be some, to the end of `list`.

@@ -81,6 +81,8 @@ class timeout_state : public following_state<T> {
 /// A promise that a timer fulfils. It is cancelled if that is, as by a scope.
 class sleep_state : public value_state<void> {
  public:
+  /// The timer's callback. Destroying it uncalled cancels the promise, unless the promise itself is at work:
+  /// arming the timer, or cancelling it.
   class alarm {
    public:
     explicit alarm(sleep_state& of) noexcept : sleeper_(&of) {}
@@ -113,6 +115,7 @@ class sleep_state : public value_state<void> {
   ~sleep_state() = default;
 
  private:
+  /// Opens a handle's `find`: the task's address is half the size of the handle.
   struct slot_of : task_name {
     using task_name::find;
   };
