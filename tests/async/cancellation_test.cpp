@@ -98,6 +98,15 @@ TEST_F(Cancel, SpreadsToAPromiseThatOnlyTheFrameHolds) {
   EXPECT_EQ(seen.take(), "inner outer");
 }
 
+TEST_F(Cancel, ThatMustWaitForARunningFrameSparesWhatItsScopeStartsMeanwhile) {
+  owner->spawn([&](loop_ref) -> promise<> {
+    co_await rondo::sleep(*loop, 1ms);
+    owner->cancel();
+    co_await owner->spawn([&] { return sleeper("newer"); });
+  });
+  EXPECT_EQ(rest(), "resumed newer");
+}
+
 TEST_F(Cancel, ReachesTheLosersThatALargeRaceHasNotLetGoYet) {
   owner->spawn([&](loop_ref) -> promise<> {
     std::vector<promise<>> inputs(2000, rondo::resolved(*loop));

@@ -254,12 +254,48 @@ TEST(TimerWheel, ABudgetPausesWhileItSortsPastDeadlines) {
   EXPECT_EQ(fired, 10'000);
 }
 
+TEST(TimerWheel, SortingAFewTakesNoStepOfItsOwn) {
+  wheel_loop loop;
+  int ran = 0;
+  for (int lap = 1; lap <= 20; ++lap, loop.clock().advance(50s)) {
+    loop.set_timeout(lap * 1min, [] {});
+    loop.set_timeout(0s, [&] { ++ran; });
+    EXPECT_EQ(turns_in_lap(loop), 0);
+    EXPECT_EQ(ran, lap);
+  }
+}
+
+TEST(TimerWheel, AnEarlierPastDeadlineComesBeforeWhatALimitLeftOver) {
+  support::trace seen;
+  rondo::basic_loop<only<rondo::limited<timers_in<rondo::timer_wheel>, 1>>> loop;
+  loop.set_timeout(2ms, [&] { loop.set_deadline(rondo::time_point{1ms}, seen.says("past")); });
+  loop.set_timeout(2ms, seen.says("second"));
+  loop.set_timeout(2ms, seen.says("third"));
+  loop.run();
+  EXPECT_EQ(seen.take(), "past second third");
+}
+
+struct set_clock {
+  [[nodiscard]] rondo::time_point now() const { return time; }
+  rondo::time_point time;
+};
+struct timers : rondo::timers_on<set_clock> {};
+
+TEST(TimerWheel, LosesNoTimerToAClockThatGoesBack) {
+  rondo::basic_loop<only<timers>> loop;
+  rondo::time_point& now = loop.phase<timers>().clock().time;
+  support::dice dice{4};
+  int waiting = 0;
+  for (int lap = 0; lap < 2000; ++lap, ++waiting, loop.step()) {
+    loop.set_timeout<timers>(nanoseconds{dice.of_any_size(38)}, [&] { --waiting; });
+    now += nanoseconds{dice.of_any_size(38)} * (dice.one_in(3) ? -1 : 1);
+  }
+  now += 1000h;
+  loop.step();
+  EXPECT_EQ(waiting, 0);
+}
+
 TEST(TimerWheel, KeepsItsOrderAcrossZeroAndAtBothEndsOfTime) {
-  struct set_clock {
-    [[nodiscard]] rondo::time_point now() const { return time; }
-    rondo::time_point time;
-  };
-  struct timers : rondo::timers_on<set_clock> {};
   constexpr nanoseconds reach{std::int64_t{1} << 40U};
   for (const nanoseconds start : {nanoseconds::min() + reach, -reach / 2, nanoseconds::max() - 2 * reach}) {
     rondo::basic_loop<only<timers>> loop;

@@ -118,7 +118,12 @@ class promise_state::cancellation {
   /// A combinator that has ended shields no input. The search stops where two real waits must have been seen.
   static void withdraw_leftovers(promise_state& pending) noexcept {
     const unsigned enough = 2U + (pending.kept_ ? 1U : 0U) + pending.onlookers_;
-    while (operation* const leftover = pending.open_.waiters.find(enough, combined_input::is_left_over))
+    const auto is_left_over = [&ended = pending.core().with_promises().leftovers](const operation& reaction) {
+      for (const dependent& each : ended)
+        if (static_cast<const leftover_inputs&>(each).holds(reaction)) return true;
+      return false;
+    };
+    while (operation* const leftover = pending.open_.waiters.find(enough, is_left_over))
       static_cast<waiter*>(leftover)->withdraw();
   }
 

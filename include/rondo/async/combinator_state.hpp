@@ -12,11 +12,11 @@ namespace rondo::inline RONDO_ABI::detail {
 /// The promise that `all`, `all_settled`, `race` or `any` makes. None of its turns grows with the number of
 /// inputs: each input is let go in its own turn, and those that are left at the end go in slices.
 template <rule Rule, class Shape>
-class combinator_state : public value_state<typename Shape::outcome>, combination {
+class combinator_state : public value_state<typename Shape::outcome> {
   using outcome = typename Shape::outcome;
 
  public:
-  explicit combinator_state(loop_core& core) noexcept : value_state<outcome>(core), combination{&hear} {}
+  explicit combinator_state(loop_core& core) noexcept : value_state<outcome>(core) {}
 
   /// `each_input` calls the function that it is given with `count` states. Null is an empty promise.
   void start(std::size_t count, auto each_input) noexcept {
@@ -58,12 +58,14 @@ class combinator_state : public value_state<typename Shape::outcome>, combinatio
   }
 
   RONDO_INLINE void add(promise_state& input) noexcept {
-    input.await(*new (inputs_ + count_++) combined_input{*this});
+    input.await(*new (inputs_ + count_++) combined_input{*this, &hear});
   }
 
   static void hear(operation& base, action what) {
     auto& input = static_cast<combined_input&>(base);
     combinator_state& self = whole_of(base);
+    if (!self.pending()) [[unlikely]]
+      return input.withdraw();
     if (what == action::run && !self.doomed_) [[likely]]
       return decides(*input.source) ? self.end_with(input) : self.gather(input);
     self.do_without(input);
@@ -109,8 +111,11 @@ class combinator_state : public value_state<typename Shape::outcome>, combinatio
 
   void end(std::invocable auto make) noexcept {
     this->settle_with(make);
-    on_input = &after_the_end;
     if (waiting_ == 0 && !keeps_some_) gone_ = count_;
+    if (lets_go_in_slices && count_ - gone_ > slice) {
+      leftovers_.all = {inputs_, count_};
+      this->core().with_promises().leftovers.push_back(leftovers_);
+    }
     let_go_of_a_slice();
   }
 
@@ -128,6 +133,7 @@ class combinator_state : public value_state<typename Shape::outcome>, combinatio
 
   void stop_producer() noexcept final {
     let_go_up_to(count_);
+    leftovers_.unlink();
     if (inputs_ != nullptr) this->core().memory->deallocate(inputs_, capacity_ * sizeof(combined_input));
     shape_ = Shape{};
   }
@@ -140,6 +146,7 @@ class combinator_state : public value_state<typename Shape::outcome>, combinatio
   std::size_t count_ = 0;
   std::size_t waiting_ = 0;  // inputs that have not had their turn
   std::size_t gone_ = 0;     // inputs that have been let go since the end
+  leftover_inputs leftovers_;
   bool keeps_some_ = false;  // the shape still needs an input that has had its turn
   bool incomplete_ = false;  // an input can never settle
   [[no_unique_address]] Shape shape_;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstdint>
+#include <span>
+
 #include <rondo/async/promise_state.hpp>
 
 namespace rondo::inline RONDO_ABI::detail {
@@ -7,29 +10,23 @@ namespace rondo::inline RONDO_ABI::detail {
 /// Whether a combinator that ends early lets go of its inputs over several turns. A board has too few.
 inline constexpr bool lets_go_in_slices = RONDO_HOSTED;
 
-/// What an input knows of its combinator, whatever the type of that.
-struct combination {
-  static void after_the_end(operation& input, action /*what*/) { static_cast<waiter&>(input).withdraw(); }
-
-  operation::actor on_input;  // takes the turn of each input
-};
-
 /// A combinator's wait for one promise.
 struct combined_input : waiter {
-  explicit combined_input(combination& of) noexcept : waiter(&relay), whole(&of) {}
+  combined_input(promise_state& of, actor hear) noexcept : waiter(hear), whole(&of) {}
 
-  /// True if `reaction` is the input of a combinator that has ended, and has not let go of it yet.
-  static bool is_left_over(const operation& reaction) noexcept {
-    return reaction.act == &relay &&
-           static_cast<const combined_input&>(reaction).whole->on_input == &combination::after_the_end;
+  promise_state* whole;
+};
+
+/// The waits that a large combinator still has after its end. It is in the loop's `leftovers` meanwhile.
+struct leftover_inputs : dependent {
+  /// By its address: that of its function differs between shared libraries.
+  [[nodiscard]] bool holds(const operation& reaction) const noexcept {
+    const auto offset =
+        reinterpret_cast<std::uintptr_t>(&reaction) - reinterpret_cast<std::uintptr_t>(all.data());
+    return offset < all.size_bytes();
   }
 
-  combination* whole;
-
- private:
-  static void relay(operation& self, action what) {
-    static_cast<combined_input&>(self).whole->on_input(self, what);
-  }
+  std::span<combined_input> all;
 };
 
 }  // namespace rondo::inline RONDO_ABI::detail

@@ -51,7 +51,8 @@ class guardian : keeper {
   void cancel() noexcept {
     if (source == nullptr) return;
     cancellation::run(*source, owner);
-    if (!source->pending()) leave();
+    if (!source->pending()) return leave();
+    owner = this;  // it ends later, when the scope's address may stand for newer work
   }
 
   void leave() noexcept {

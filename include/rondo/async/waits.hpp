@@ -148,8 +148,8 @@ promise<void> sleep(Loop&& loop, any_duration auto delay, origin from) {
 }
 
 // g++ keeps a default `origin` in the frame of a coroutine that awaits the call, but not its two parts.
-template <class Phase = phase::timers, loop_like Loop>
-promise<void> sleep(Loop&& loop, any_duration auto delay, const char* file = __builtin_FILE(),
+template <class Phase = phase::timers, loop_like Loop, std::same_as<const char*> File = const char*>
+promise<void> sleep(Loop&& loop, any_duration auto delay, File file = __builtin_FILE(),
                     int line = __builtin_LINE()) {
   return sleep<Phase>(loop, delay, origin{file, line});
 }

@@ -125,6 +125,7 @@ struct promise_core : loop_core {
   intrusive_list<dependent> rejections;
   intrusive_list<dependent> reporting_now;  // the rejections of this round
   intrusive_list<dependent> promises;       // all the others, the newest last
+  intrusive_list<dependent> leftovers;      // of combinators that have ended
   operation_list postponed_starts;          // of coroutines that were nested too deeply
   const promise_hooks* hooks = nullptr;     // set by the first promise
   io_root* io = nullptr;                    // set by the first stream, server or socket

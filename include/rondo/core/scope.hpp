@@ -39,7 +39,7 @@ class scope : public detail::scheduler<scope, origin, false> {
   }
 
   listener adopt(const listener& id) noexcept {
-    if (id.active()) own(id.node_->tie);
+    if (detail::listener_node* const node = id.node_.find()) own(node->tie);
     return id;
   }
 

@@ -41,9 +41,13 @@ class timer_wheel {
   bool open(detail::ticks now) noexcept {
     if (now < earliest_ && now < buckets_.next_era() && far_.lanes_in_use == 0) return false;
     file_newest();
+    if (!due_.empty() && overdue_.earliest < due_.front().deadline) {  // what was left over must make way
+      due_.append(admitted_.timers);
+      admitted_.timers.append(due_);
+    }
     admitted_.timers.append(overdue_.timers);
     detail::lower(admitted_.earliest, std::exchange(overdue_.earliest, detail::never));
-    opened_ = now;
+    if (now > opened_) opened_ = now;  // never behind the cursor, even with a faulty clock
     turns_ahead_ = turns_ahead_a_round;
     return true;
   }
@@ -109,36 +113,31 @@ class timer_wheel {
   RONDO_NOINLINE found find_due() noexcept {
     for (std::size_t allowance = moves_a_turn;;) {
       if (!buckets_.file(near_, allowance)) return found::not_yet;
-      if (!admitted_.timers.empty()) [[unlikely]]
-        return admit(allowance);
-      if (far_.earliest <= opened_) [[unlikely]]
-        return file_far(allowance);
+      if (!admitted_.timers.empty()) [[unlikely]] {
+        if (!admit(allowance)) return found::not_yet;
+        continue;
+      }
+      if (far_.earliest <= opened_ && !buckets_.file(far_, allowance)) return found::not_yet;
 
       const std::size_t first = buckets_.first();
       buckets::lane* const ready = first != buckets::none ? buckets_.sorted(first) : nullptr;
       const detail::ticks earliest = buckets_.earliest_in(first);
       if (earliest <= opened_ && ready != nullptr) return due_.append(*ready), found::some;
-      if (earliest > opened_ && opened_ < buckets_.next_era()) return end_round(earliest, allowance);
-      buckets_.move_to(earliest < opened_ ? earliest : opened_, near_, far_);
+      if (earliest <= opened_ || opened_ >= buckets_.next_era())
+        buckets_.move_to(earliest < opened_ ? earliest : opened_, near_, far_);
+      else if (far_.lanes_in_use == 0 || turns_ahead_ == 0)
+        return settle(earliest), found::nothing;
+      else if (!buckets_.file(far_, allowance))
+        return --turns_ahead_, found::not_yet;
     }
   }
 
-  RONDO_NOINLINE found admit(std::size_t allowance) noexcept {
+  /// True if none is left.
+  RONDO_NOINLINE bool admit(std::size_t& allowance) noexcept {
     buckets_.make_room_for(std::exchange(admitted_.earliest, detail::never), near_);
     for (; allowance != 0 && !admitted_.timers.empty(); --allowance)
       buckets_.push_back_overdue(admitted_.timers.pop_front());
-    return found::not_yet;
-  }
-
-  found file_far(std::size_t allowance) noexcept {
-    buckets_.file(far_, allowance);
-    return found::not_yet;
-  }
-
-  found end_round(detail::ticks earliest_filed, std::size_t allowance) noexcept {
-    if (far_.lanes_in_use != 0 && turns_ahead_ != 0) return --turns_ahead_, file_far(allowance);
-    settle(earliest_filed);
-    return found::nothing;
+    return admitted_.timers.empty();
   }
 
   detail::ticks settle(detail::ticks earliest_filed) noexcept {

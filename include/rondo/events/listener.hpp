@@ -63,7 +63,6 @@ struct node_name {
     auto* const node = static_cast<listener_node*>(home);
     return node != nullptr && node->serial == serial ? node : nullptr;
   }
-  listener_node* operator->() const noexcept { return find(); }
   bool operator==(const node_name&) const = default;
 
   void* home = nullptr;  // the node, or its index

@@ -76,7 +76,9 @@ class listener_table {
     return node != nullptr ? node->event : nullptr;
   }
 
-  bool remove(const listener& id) noexcept { return id.active() && id.node_->table == this && id.cancel(); }
+  bool remove(const listener& id) noexcept {
+    return id.active() && id.node_.find()->table == this && id.cancel();
+  }
 
   /// Calls `removed` before it destroys the callback, whose captures may destroy anything.
   void remove(listener_node& node, std::invocable auto removed) noexcept {
