@@ -146,7 +146,7 @@ class coroutine_state : public following_state<T> {
 
   /// What a coroutine has returned in the place of a value, until its locals are gone. If the destructor of
   /// one throws, the coroutine may catch that, go on, and return something else.
-  struct returned {
+  struct returned {         // NOLINT(bugprone-tagged-union-member-count): each member has its `ending`
     returned() noexcept {}  // NOLINT(modernize-use-equals-default): that would be deleted
     returned(const returned&) = delete;
     returned& operator=(const returned&) = delete;

@@ -136,7 +136,7 @@ class timer_phase : timer_owner {
     timer.period = delay;
   }
 
-  RONDO_INLINE void start(task& timer, ticks delay) noexcept {
+  RONDO_TINY void start(task& timer, ticks delay) noexcept {
     timer.deadline = saturating_add(now(), delay);
     if constexpr (requires { queue_.insert_behind(timer); })
       queue_.insert_behind(timer);
