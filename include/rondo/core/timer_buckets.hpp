@@ -129,12 +129,12 @@ class timer_buckets {
     return &only;
   }
 
-  /// Moves the cursor to `time`, which no timer precedes, straight after `first`. What is in `near` must be
-  /// filed before `first` is asked again, and what is in `far` before any of it is due.
-  void move_to(ticks time, unfiled& near, unfiled& far) noexcept {
+  /// Moves the cursor to `time`, which no timer precedes, straight after `first`. What is in `nearby` must be
+  /// filed before `first` is asked again, and what is in `distant` before any of it is due.
+  void move_to(ticks time, unfiled& nearby, unfiled& distant) noexcept {
     const std::size_t entered = any_place_for(time).bucket;
-    take_out(entered, entered < far_row * row ? near : far);
-    if (time >= next_era()) take_out(place_for(saturating_add(time, era)).bucket, far);
+    take_out(entered, entered < far_row * row ? nearby : distant);
+    if (time >= next_era()) take_out(place_for(saturating_add(time, era)).bucket, distant);
     (time < cursor_ ? past_cursor_ : cursor_) = time;
     ahead_ = bits_of(cursor_) + era;
   }
