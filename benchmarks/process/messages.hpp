@@ -17,6 +17,7 @@ inline constexpr row stream{.id = "child_messages/stream",
 inline constexpr row round_trip{.id = "child_messages/round_trip",
                                 .title = "Round trip to a child process",
                                 .operations = 1'000,
-                                .target = times(2, "Node.js")};
+                                .target = times(2, "Node.js"),
+                                .runs_in = heat::close_together};
 
 }  // namespace bench::messages
