@@ -44,13 +44,7 @@ class waiter_ring {
   /// Moves all, and there must be some, to the end of `list`.
   RONDO_INLINE void move_to(operation_list& list) noexcept {
     list_link* const first = std::exchange(first_, nullptr);
-    list_link& end = *list.end();
-    list_link* const last = first->previous;
-    list_link* const predecessor = end.previous;
-    predecessor->next = first;
-    first->previous = predecessor;
-    last->next = &end;
-    end.previous = last;
+    first->link_run_before(*first->previous, *list.end());
   }
 
   /// Newest first.

@@ -27,6 +27,15 @@ struct list_link {
     successor.previous = this;
   }
 
+  /// The same, for the elements from this one to `last`, which are linked to each other already.
+  RONDO_INLINE void link_run_before(list_link& last, list_link& successor) noexcept {
+    list_link* const predecessor = successor.previous;
+    predecessor->next = this;
+    previous = predecessor;
+    last.next = &successor;
+    successor.previous = &last;
+  }
+
   /// Leaves whatever list this is in, if any.
   void unlink() noexcept {
     if (!linked()) return;
@@ -87,12 +96,8 @@ class intrusive_list {
     if (other.empty()) return;
     list_link* const first = other.ends_.next;
     list_link* const last = other.ends_.previous;
-    list_link* const predecessor = ends_.previous;
     other.reset();
-    predecessor->next = first;
-    first->previous = predecessor;
-    last->next = &ends_;
-    ends_.previous = last;
+    first->link_run_before(*last, ends_);
   }
 
   /// Moves the sorted `other` into this sorted list, after equal elements. It searches from the back.
