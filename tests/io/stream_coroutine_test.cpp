@@ -1,6 +1,7 @@
 // Streams as promises, and the coroutines that own them.
 
 #include <algorithm>
+#include <limits>
 
 #include "tests/io/helpers.hpp"
 
@@ -71,6 +72,25 @@ TEST_P(Reads, OneAtATimeAndACancelledOneLosesNothing) {
   collect(near, got);
   run();
   EXPECT_EQ(got, "half and half");
+}
+
+TEST_P(Reads, ALongOneLosesNothingHoweverItEnds) {
+  const std::size_t length = 2 * plenty + 1;
+  const std::string all = pattern(length + plenty);
+  const auto send = [&](std::size_t from, std::size_t count) {
+    far.write(std::string_view{all}.substr(from, count));
+    run_until([&] { return far.queued() == 0; });
+    settle();
+  };
+  const promise<std::string> cancelled = near.read_exactly(length);
+  send(0, plenty);
+  cancelled.cancel();
+  const promise<std::string> whole = near.read_exactly(length);
+  send(plenty, length - plenty + 1);
+  EXPECT_TRUE(text_of(whole) == all.substr(0, length));
+  far.end(all.substr(length + 1));
+  EXPECT_EQ(rejection_of(near.read_exactly(std::numeric_limits<std::size_t>::max())), errc::ended_early);
+  EXPECT_TRUE(text_of(near.read_all()) == all.substr(length));
 }
 
 TEST_P(Reads, AreRejectedWhenTheStreamClosesOrFails) {

@@ -50,7 +50,7 @@ class stream : public detail::io_handle<stream, detail::stream_state> {
   }
   /// Rejected with `errc::ended_early` if fewer come.
   promise<std::string> read_exactly(std::size_t count) const {
-    return count != 0 ? read_by(detail::read_exactly{{}, count}) : resolved(get_loop(), std::string{});
+    return count != 0 ? read_by(detail::read_exactly{count}) : resolved(get_loop(), std::string{});
   }
   /// The next line without its LF or CRLF, or nothing at the end. A longer one is `errc::too_long`.
   promise<std::optional<std::string>> read_line(std::size_t limit = default_line_limit) const {
@@ -117,7 +117,7 @@ class stream : public detail::io_handle<stream, detail::stream_state> {
 
   template <detail::read_rule Rule>
   promise<detail::read_value<Rule>> read_by(Rule rule) const {
-    if (state_type* named = state()) return detail::start_read(*named, rule);
+    if (state_type* named = state()) return detail::start_read(*named, std::move(rule));
     return rejected<detail::read_value<Rule>>(get_loop(), why_closed());
   }
 };

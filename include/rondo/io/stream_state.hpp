@@ -33,6 +33,9 @@ class stream_reader {
   /// How many of the bytes it has used, or nothing if it must see them again with more. It is then done.
   virtual std::optional<std::size_t> take(std::string_view bytes, bool at_end) noexcept = 0;
   virtual void refuse(const error& why) noexcept = 0;
+  /// How many of the bytes that `take` left it has moved into its own keeping. It leaves the last, so that
+  /// the stream does not seem drained.
+  virtual std::size_t gather(std::string_view /*bytes*/) noexcept { return 0; }
   /// Whether it has told its caller of the end, if `take` leaves nothing.
   [[nodiscard]] virtual bool reads_to_end() const noexcept = 0;
 
@@ -335,16 +338,15 @@ class stream_state : public io_emitter<event::data, event::end, event::drain, ev
     const bool at_end = input_ != input::open;
     const bool tells_end = at_end && (bytes.empty() || reader->reads_to_end());
     const std::optional<std::size_t> used = reader->take(bytes, at_end);
-    if (!used) reader_ = reader;
+    if (!used) return (reader_ = reader)->gather(bytes);
     if (tells_end && used == bytes.size() && input_ == input::exhausted) input_ = input::read_to_end;
-    return used.value_or(0);
+    return *used;
   }
 
   void serve_reader() noexcept {
-    if (has_backlog())
-      extras_->backlog.consume(offer(extras_->backlog.view()));
-    else if (input_ != input::open)
-      offer({});
+    if (!has_backlog() && input_ == input::open) return;
+    const std::size_t used = offer(has_backlog() ? extras_->backlog.view() : std::string_view{});
+    if (used != 0) extras_->backlog.consume(used);  // a read that gives bytes back may fail the stream
   }
 
   /// False if the stream has failed.
