@@ -18,3 +18,11 @@ rondo_library(
         "stream_test",
     ]
 ]
+
+rondo_test(
+    name = "serial_index_test",
+    deps = [
+        "//:rondo",
+        "//tests/support",
+    ],
+)
