@@ -110,6 +110,37 @@ TEST(Stack, ARejectionCrossesAnyNumberOfFollowersAndCombinators) {
   });
 }
 
+struct nest {
+  promise<> descend(loop_ref loop, int levels) {
+    ++begun;
+    if (levels == 0) co_return;
+    const int before = begun;
+    const promise<> inner = descend(loop, levels - 1);
+    if (begun == before && at_once < 0) at_once = before;
+    co_await inner;
+  }
+
+  int begun = 0;
+  int at_once = -1;  // how many had begun when the first was postponed
+};
+
+/// Starts coroutines within each other, and returns how many of them ran inside their calls.
+int nested_at_once(auto& loop, int levels) {
+  nest calls;
+  EXPECT_TRUE(outcome_of(loop, calls.descend(loop, levels - 1)));
+  EXPECT_EQ(calls.begun, levels);
+  return calls.at_once < 0 ? levels : calls.at_once;
+}
+
+// Node's order: each body runs inside the call that starts it.
+TEST(Stack, StartsNest200DeepBeforeOneIsPostponed) {
+  on_a_small_stack([] {
+    virtual_loop loop;
+    EXPECT_EQ(nested_at_once(loop, 200), 200);
+    EXPECT_EQ(nested_at_once(loop, 1000), 200);
+  });
+}
+
 promise<int> count_ready_values(loop_ref loop, int times) {
   int sum = 0;
   for (int done = 0; done < times; ++done) sum += co_await resolved(loop, 1);

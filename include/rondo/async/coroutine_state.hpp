@@ -35,8 +35,9 @@ struct alignas(block_unit) frame_header {
 };
 
 /// A coroutine runs inside the call that starts it. Past this many such calls within each other, it starts
-/// when its caller next suspends instead, so that recursion takes no more stack.
-inline constexpr unsigned char most_nested_starts = RONDO_HOSTED ? 100 : 16;
+/// when its caller next suspends instead, so that recursion takes no more stack. Unlike a bound on bytes, a
+/// count gives the same order in every build. So many fit 256 KiB, even unoptimized and sanitized.
+inline constexpr unsigned char most_nested_starts = RONDO_HOSTED ? 200 : 16;
 
 RONDO_NOINLINE inline void start_postponed(loop_core& core) noexcept {
   if (std::exchange(core.starting_postponed, true)) return;
