@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <chrono>
 #include <cstddef>
+#include <memory>
+#include <utility>
 #include <vector>
 
 #include <gtest/gtest.h>
@@ -89,6 +91,70 @@ TEST(TrimmedSlots, StaleHandlesStayStaleAndLiveOnesLive) {
   loop.run();
   EXPECT_EQ(fired, live.size());
   EXPECT_GT(fired, 0U);
+}
+
+/// So many free slots, in so little order, that `trim` reads them all instead of following their list.
+struct ScatteredSlots : testing::Test {
+  void scatter() {
+    std::vector<rondo::timer> burst;
+    for (int made = 0; made < 8000; ++made) {
+      burst.push_back(loop.set_timeout(1h, [this] { ++fired; }));
+      std::swap(burst.back(), burst[dice.below(burst.size())]);
+    }
+    for (const rondo::timer& each : burst) dice.one_in(1500) ? void(++live) : void(each.cancel());
+  }
+
+  void expect_each_slot_to_serve_once() {
+    for (int made = 0; made < 20'000; ++made, ++live) loop.set_immediate([this] { ++fired; });
+    loop.run();
+    EXPECT_EQ(fired, live);
+  }
+
+  support::dice dice{9};
+  std::size_t live = 0;
+  std::size_t fired = 0;
+  support::virtual_loop loop;
+};
+
+TEST_F(ScatteredSlots, AreAllFreeAfterATrimButForThoseInUse) {
+  for (int round = 0; round < 6; ++round) scatter(), loop.trim();
+  EXPECT_GT(live, 0U);
+  expect_each_slot_to_serve_once();
+}
+
+TEST_F(ScatteredSlots, ACallbackThatIsCancelledOrBeingDestroyedMayTrim) {
+  const auto scatter_and_trim = [](ScatteredSlots* self) { self->scatter(), self->loop.trim(); };
+  loop.set_immediate([trims = std::shared_ptr<ScatteredSlots>{this, scatter_and_trim}] {}).cancel();
+  expect_each_slot_to_serve_once();
+  rondo::timer own;
+  own = loop.set_timeout(0s, [&] { own.cancel(), scatter_and_trim(this); });
+  loop.run();
+  expect_each_slot_to_serve_once();
+}
+
+TEST(TrimmedNotifiers, StaleOnesStayStaleAndLiveOnesLive) {
+  support::virtual_loop loop;
+  support::dice dice{7};
+  std::vector<rondo::notifier> stale;
+  std::vector<rondo::notifier> live;
+  std::size_t heard = 0;
+  for (int round = 0; round < 6; ++round) {
+    std::vector<rondo::notifier> burst(4000);
+    for (rondo::notifier& each : burst) each = loop.notifier([&heard] { ++heard; });
+    for (const rondo::notifier& each : stale) each.notify();
+    loop.step();
+    ASSERT_EQ(heard, 0U);
+    for (const rondo::notifier& each : burst) {
+      if (dice.one_in(2000)) each.notify();  // the doorbell then holds it through the trim
+      dice.one_in(2000) ? live.push_back(each) : (each.cancel(), stale.push_back(each));
+    }
+    loop.trim();
+    for (const std::vector<rondo::notifier>* all : {&stale, &live})
+      for (const rondo::notifier& each : *all) each.notify();
+    loop.step();
+    ASSERT_EQ(std::exchange(heard, 0), live.size());
+  }
+  EXPECT_FALSE(live.empty());
 }
 
 }  // namespace

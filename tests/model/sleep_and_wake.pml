@@ -1,6 +1,6 @@
-/* How threads reach a loop that may be asleep, or being destroyed: core/doorbell.hpp, core/inbox.hpp and
- * threads/route.hpp. Each statement is one atomic access. The model is sequentially consistent; the code has
- * read-modify-writes with acquire and release wherever it relies on that.
+/* How threads reach a loop that may be asleep, or being destroyed: core/doorbell.hpp, core/arrivals.hpp,
+ * core/inbox.hpp and threads/route.hpp. Each statement is one atomic access. The model is sequentially consistent;
+ * the code has read-modify-writes with acquire and release wherever it relies on that.
  *
  * A lost wake-up leaves the loop blocked for good, which spin reports as an invalid end state. Each BREAK_
  * macro puts in one fault that the check must find. */
@@ -67,11 +67,12 @@ active [THREADS] proctype poster() {
   }
 }
 
-inline answer() {
-  atomic { rung = bell; bell = 0 };
+/* A slice of what was taken from the bell, which here is one arrival. */
+inline deliver_some() {
   for (route : 0 .. THREADS - 1) {
     if
     :: rung & (1 << route) ->
+       rung = rung & ~(1 << route);
 #ifdef BREAK_COUNT_BEFORE_FLAG
        count = letters[route];
        ringing[route] = 0;
@@ -79,7 +80,8 @@ inline answer() {
        ringing[route] = 0;
        count = letters[route];
 #endif
-       atomic { letters[route] = letters[route] - count; delivered = delivered + count }
+       atomic { letters[route] = letters[route] - count; delivered = delivered + count };
+       break
     :: else
     fi
   }
@@ -107,12 +109,20 @@ active proctype loop() {
   bit may_sleep;
   do
   :: delivered < THREADS * POSTS ->
+#ifdef BREAK_SLEEP_WITH_SOME_LEFT
      sleep_unless_rung();
+#else
      if
-     :: bell != 0 -> answer()
+     :: rung == 0 -> sleep_unless_rung()
      :: else
-     fi
-  :: break   /* it may be destroyed between any two laps */
+     fi;
+#endif
+     if
+     :: rung == 0 -> atomic { rung = bell; bell = 0 }
+     :: else
+     fi;
+     deliver_some()
+  :: break   /* it may be destroyed between any two steps */
   od;
   closed = 1;
 #ifndef BREAK_CLOSE_WITHOUT_WAITING

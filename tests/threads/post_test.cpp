@@ -210,6 +210,48 @@ TYPED_TEST(Posting, ASignalThatRacesWithCancelNeverReachesTheNextNotifier) {
   EXPECT_EQ(this->counted.calls(), 0);
 }
 
+TEST(GrowingLoop, ASignalThatRacesWithTrimNeverReachesALaterNotifier) {
+  support::lifetimes counted;
+  virtual_loop loop;
+  std::vector<rondo::notifier> old(600);
+  for (rondo::notifier& each : old) each = loop.notifier([] {});
+  const std::jthread signaller{[&](const std::stop_token& asked) {
+    while (!asked.stop_requested())
+      for (const rondo::notifier& each : old) each.notify();
+  }};
+  std::vector<rondo::notifier> later = old;
+  for (int round = 0; round < 30; ++round) {
+    for (const rondo::notifier& each : later) each.cancel();
+    loop.trim();
+    for (rondo::notifier& each : later) each = loop.notifier(counted.callback());
+    loop.step();
+  }
+  EXPECT_EQ(counted.calls(), 0);
+}
+
+TEST(GrowingLoop, ABudgetPausesWhileACrowdOfNotifiersIsCollected) {
+  constexpr int crowd = 3000;
+  support::lifetimes counted;
+  auto loop = std::make_unique<virtual_loop>();
+  std::vector<rondo::notifier> all;
+  int next = 0;
+  for (int made = 0; made < crowd; ++made)
+    all.push_back(loop->notifier([&next, made] { EXPECT_EQ(next++, made); }));
+  const auto signal_all_and_pause = [&] {
+    for (const rondo::notifier& each : all) each.notify();
+    loop->post(counted.callback());
+    EXPECT_FALSE(loop->step(std::chrono::nanoseconds{0}).lap_finished);
+  };
+  signal_all_and_pause();
+  EXPECT_EQ(next, 0);
+  EXPECT_TRUE(loop->step().lap_finished);
+  EXPECT_EQ(next, crowd);
+  signal_all_and_pause();
+  loop.reset();
+  EXPECT_EQ(counted.calls(), 1);
+  EXPECT_EQ(counted.alive(), 0);
+}
+
 TEST(GrowingLoop, APostMayPostThousandsWithoutBeingOverwritten) {
   support::lifetimes counted;
   virtual_loop loop;

@@ -31,6 +31,9 @@ struct alignas(block_unit) chunk : list_link {
 /// Tells the system that the whole pages in a range hold nothing of value. They stay readable.
 using page_discarder = void (*)(void* start, std::size_t bytes) noexcept;
 
+/// How many a sweep looks at before the loop gets a turn.
+inline constexpr int blocks_at_a_time = 1024;
+
 /// Who cuts up a store's chunks. A sweep has it `set_aside` its free blocks, and then `park_one` of those at
 /// a time, until that returns false.
 template <class O>
@@ -117,7 +120,6 @@ class chunk_store {
 
   /// Does about a tenth of a millisecond's work.
   void sweep_some(chunk_owner auto& owner) noexcept {
-    constexpr int blocks_at_a_time = 1024;
     constexpr std::size_t bytes_at_a_time = std::size_t{1} << 19U;
     if (!sweeping()) return;
     for (const std::size_t before = bytes_; !lists_[long_unused].empty();) {

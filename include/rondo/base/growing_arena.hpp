@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <limits>
 #include <new>
 #include <utility>
@@ -35,12 +36,17 @@ class growing_arena final : public arena {
 
   void set_aside() noexcept {
     for (std::size_t size = 0; size < sizes; ++size) set_aside_[size] = std::exchange(free_blocks(size), {});
-    parking_ = 0;
+    sizes_to_park_ = (std::uint64_t{1} << sizes) - 1;
   }
 
+  /// The sizes take turns, so that the next block of each is fetched while the others are parked.
   bool park_one() noexcept {
-    while (parking_ != sizes && set_aside_[parking_].empty()) ++parking_;
-    if (parking_ == sizes) return false;
+    for (;; sizes_to_park_ ^= std::uint64_t{1} << parking_) {
+      if (sizes_to_park_ == 0) return false;
+      const std::uint64_t later = sizes_to_park_ & ~std::uint64_t{1} << parking_;
+      parking_ = static_cast<std::size_t>(std::countr_zero(later != 0 ? later : sizes_to_park_));
+      if (!set_aside_[parking_].empty()) break;
+    }
     const std::size_t bytes = bytes_of(parking_);
     void* const block = set_aside_[parking_].pop(bytes);
     chunk& home = chunks_.park(block, bytes);
@@ -70,6 +76,7 @@ class growing_arena final : public arena {
 
   // Each small size has a number, and so has each power of two from there to `largest_kept`.
   static constexpr std::size_t sizes = small_units + std::countr_zero(largest_kept / small_bytes);
+  static_assert(sizes < 64);
 
   static constexpr std::size_t size_of(std::size_t bytes) noexcept {
     if (bytes <= small_bytes) return bytes / block_unit - 1;
@@ -120,7 +127,8 @@ class growing_arena final : public arena {
   chunk_store<Memory> chunks_;
   std::array<block_stack, sizes - small_units> medium_;
   std::array<block_stack, sizes> set_aside_;
-  std::size_t parking_ = sizes;
+  std::uint64_t sizes_to_park_ = 0;  // a bit for each
+  std::size_t parking_ = 0;
   chunk* carving_ = nullptr;
   std::size_t carved_ = 0;
 };

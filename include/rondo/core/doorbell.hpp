@@ -4,18 +4,11 @@
 #include <atomic>
 #include <concepts>
 #include <cstddef>
-#include <utility>
 
 #include <rondo/base/on_exit.hpp>
-#include <rondo/base/operation.hpp>
+#include <rondo/core/arrivals.hpp>
 
 namespace rondo::inline RONDO_ABI::detail {
-
-/// News from another thread. `deliver` is called on the loop's thread, to queue what should run.
-struct arrival {
-  void (*deliver)(arrival&, operation_list& ready) noexcept = nullptr;
-  arrival* older = nullptr;
-};
 
 /// Keeps the members on either side of it off each other's cache lines. Unlike `alignas`, it asks nothing
 /// of where the loop is put. Each is a type of its own, so that empty ones take no room.
@@ -85,16 +78,9 @@ class doorbell {
   [[nodiscard]] bool fall_asleep() noexcept { return replace(nullptr, this); }
   void get_up() noexcept { replace(this, nullptr); }
 
-  /// Delivers what has arrived, oldest first.
-  void answer(operation_list& ready) noexcept {
-    arrival* oldest = nullptr;
-    for (auto* news = static_cast<arrival*>(top_.exchange(nullptr, std::memory_order_acquire));
-         news != nullptr;)
-      oldest = std::exchange(news, std::exchange(news->older, oldest));
-    while (oldest != nullptr) {
-      arrival& news = *std::exchange(oldest, oldest->older);
-      news.deliver(news, ready);
-    }
+  /// What has arrived, newest first.
+  [[nodiscard]] arrival* take() noexcept {
+    return static_cast<arrival*>(top_.exchange(nullptr, std::memory_order_acquire));
   }
 
  private:

@@ -7,7 +7,7 @@
 
 #include <rondo/core/job_office.hpp>
 #include <rondo/core/loop_memory.hpp>
-#include <rondo/core/notifier.hpp>
+#include <rondo/core/notifier_cells.hpp>
 
 namespace rondo::inline RONDO_ABI::detail {
 
@@ -16,6 +16,7 @@ template <class Policy>
 class inbox {
   using platform = typename Policy::platform;
   static constexpr bool has_notifiers = loop_memory<typename Policy::queues>::has_arena;
+  static constexpr bool expects_crowds = has_notifiers && RONDO_HOSTED;
   static constexpr bool spins = Policy::spin.count() > 0 && !std::is_empty_v<typename platform::spinner>;
 
  public:
@@ -26,7 +27,10 @@ class inbox {
   [[nodiscard]] auto& mail() noexcept { return mail_; }
   [[nodiscard]] auto& jobs() noexcept { return jobs_; }
 
-  notifier add_notifier(task& made) { return notifiers_.add(made, entrance_); }
+  notifier add_notifier(task& made) {
+    if constexpr (expects_crowds) crowd_.begin_slicing();
+    return notifiers_.add(made, entrance_);
+  }
   void submit(task& ticket, pending_job& work, typename Policy::observer& observer) noexcept {
     jobs_.submit(ticket, work, entrance_, mail_, observer);
   }
@@ -78,6 +82,7 @@ class inbox {
     mail_.turn_away();
     operation_list undelivered;
     get_up();
+    if constexpr (expects_crowds) crowd_.end_slicing(), answer(undelivered);  // the rest of a crowd
     answer(undelivered);
     destroy_all(undelivered);
     mail_.close();
@@ -91,12 +96,16 @@ class inbox {
 
   RONDO_NOINLINE void answer(operation_list& ready) noexcept {
     if constexpr (spins) recent_.answered = true;
-    entrance_.bell.answer(ready);
+    if constexpr (expects_crowds)
+      crowd_.answer(entrance_.bell, ready);
+    else
+      arrivals{entrance_.bell.take()}.deliver_all(ready);
   }
 
   door<platform> entrance_;
   [[no_unique_address]] cache_gap<platform, inbox, 1> before_notifiers_;
-  [[no_unique_address]] only_if<has_notifiers, notifier_cells<platform>> notifiers_;
+  [[no_unique_address]] only_if<has_notifiers, notifier_cells<platform, typename Policy::queues>> notifiers_;
+  [[no_unique_address]] only_if<expects_crowds, arrival_queue> crowd_;
   [[no_unique_address]] only_if<spins, recent_news> recent_{};
   [[no_unique_address]] typename platform::spinner spinner_;
   typename platform::template mailbox<typename Policy::queues> mail_;

@@ -13,19 +13,44 @@
 
 namespace rondo::inline RONDO_ABI::detail {
 
+/// Memory that a growing loop has only once it is asked for, and then sweeps with its own.
+class extra_memory {
+ public:
+  virtual void begin_sweep() noexcept = 0;
+  /// False if it had nothing left to do.
+  virtual bool sweep_some() noexcept = 0;
+  virtual void dispose(arena& home) noexcept = 0;
+
+ protected:
+  ~extra_memory() = default;
+};
+
 /// A `loop_core` with the slots and the arena that `Storage` describes.
 template <class Storage>
 class loop_memory : public promise_core {
-  using blocks = allocator_blocks<typename Storage::allocator_type>;
   using clock = std::chrono::steady_clock;
 
  public:
+  using blocks = allocator_blocks<typename Storage::allocator_type>;
   static constexpr bool has_arena = true;
 
   explicit loop_memory(const typename Storage::allocator_type& allocator = {}) noexcept
-      : slots_(*this, blocks{allocator}), arena_(blocks{allocator}) {
+      : slots_(free, blocks{allocator}), arena_(blocks{allocator}) {
     memory = &arena_;
     add_slots = [](loop_core& core) { static_cast<loop_memory&>(core).slots_.refill(); };
+  }
+  loop_memory(const loop_memory&) = delete;
+  loop_memory& operator=(const loop_memory&) = delete;
+  ~loop_memory() {
+    if (extra_ != nullptr) extra_->dispose(arena_);
+  }
+
+  /// The one that a loop can have, made at first use. Null if there is no room.
+  template <std::derived_from<extra_memory> Extra>
+  [[nodiscard]] Extra* extra(auto& argument) {
+    if (extra_ == nullptr)
+      extra_ = make<Extra>(arena_blocks{&arena_}, argument, slots_.chunks().memory(), slots_.discard);
+    return static_cast<Extra*>(extra_);
   }
 
   bool cancel_tasks() noexcept { return slots_.cancel_tasks(); }
@@ -37,6 +62,7 @@ class loop_memory : public promise_core {
 
   /// Gives back all that is unused now.
   void trim() noexcept {
+    slots_.sort_free_slots();
     for (int sweeps = sweeping() ? 3 : 2; sweeps != 0; --sweeps)
       for (begin_sweep(); sweeping();) sweep_some();
   }
@@ -58,9 +84,12 @@ class loop_memory : public promise_core {
   void begin_sweep() noexcept {
     slots_.chunks().begin_sweep(slots_);
     arena_.chunks().begin_sweep(arena_);
+    if (extra_ != nullptr) extra_->begin_sweep();
   }
 
+  // The extra goes first, so `sweeping` need not ask it.
   void sweep_some() noexcept {
+    if (extra_ != nullptr && extra_->sweep_some()) return;
     slots_.chunks().sweeping() ? slots_.chunks().sweep_some(slots_) : arena_.chunks().sweep_some(arena_);
   }
 
@@ -80,6 +109,7 @@ class loop_memory : public promise_core {
 
   slot_pool<slot<Storage::callback_bytes>, blocks> slots_;
   growing_arena<blocks> arena_;
+  extra_memory* extra_ = nullptr;
   clock::time_point next_sweep_;
 };
 
