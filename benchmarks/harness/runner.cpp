@@ -95,6 +95,7 @@ row shrunk(row workload) {
 }
 
 constexpr const char* skipped_counter = "skipped";
+constexpr int short_turns_each = 60;
 
 void register_benchmark(const std::string& name, const entry& made) {
   const auto run = [name, &made, time = std::make_shared<allowance>()](benchmark::State& state) {
@@ -114,7 +115,9 @@ void register_benchmark(const std::string& name, const entry& made) {
     }
     time->charge(state, std::chrono::steady_clock::now() - start);
   };
-  benchmark::RegisterBenchmark(name.c_str(), run)->UseRealTime()->MeasureProcessCPUTime();
+  auto* const added = benchmark::RegisterBenchmark(name.c_str(), run)->UseRealTime()->MeasureProcessCPUTime();
+  if (made.workload->runs_in == heat::short_turns && !smoke())
+    added->Iterations(1)->Repetitions(short_turns_each);
 }
 
 /// Keeps every repetition, where Google Benchmark's own reporter would print it.
@@ -154,6 +157,10 @@ class collector : public benchmark::BenchmarkReporter {
                                                                      : run.real_accumulated_time * scale);
       if (workload.measured_in == unit::wall_and_cpu_nanoseconds) cpu_times.push_back(cpu_time);
     }
+    if (workload.runs_in == heat::short_turns) {
+      std::ranges::sort(values);
+      values.resize((values.size() + 9) / 10);
+    }
     figure result{wanted.source->contender, median(values)};
     if (!cpu_times.empty()) result.cpu_time = median(cpu_times);
     return result;
@@ -164,7 +171,7 @@ class collector : public benchmark::BenchmarkReporter {
 };
 
 std::vector<heat> heats() {
-  std::vector<heat> all{heat::small_process, heat::main};
+  std::vector<heat> all{heat::small_process, heat::short_turns, heat::main};
   all.insert(all.begin() + 1, smoke() ? 1 : 3, heat::close_together);
   return all;
 }

@@ -12,14 +12,9 @@
 
 namespace bench::sockets {
 
-/// Returns the port.
-inline std::uint16_t bind_to_loopback(int socket) {
-  sockaddr_in at = loopback();
-  socklen_t size = sizeof at;
-  auto* const address = reinterpret_cast<sockaddr*>(&at);
-  check(::bind(socket, address, size) == 0 && ::getsockname(socket, address, &size) == 0,
-        "the bare server binds");
-  return ntohs(at.sin_port);
+inline void bind_to_loopback(int socket) {
+  const sockaddr_in at = loopback();
+  check(::bind(socket, reinterpret_cast<const sockaddr*>(&at), sizeof at) == 0, "the bare server binds");
 }
 
 /// An echo server on bare epoll. It has no queue, so it suits only messages that the kernel takes at once.
@@ -27,6 +22,7 @@ inline std::uint16_t bind_to_loopback(int socket) {
 class bare_echo {
  public:
   bare_echo() {
+    bind_to_loopback(listener_);
     const int on = 1;
     check(::setsockopt(listener_, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) == 0 &&
               ::listen(listener_, SOMAXCONN) == 0,
@@ -40,7 +36,8 @@ class bare_echo {
     ::close(epoll_);
   }
 
-  [[nodiscard]] std::uint16_t port() const { return port_; }
+  [[nodiscard]] int listener() const { return listener_; }
+  [[nodiscard]] std::uint16_t port() const { return port_of(listener_); }
 
   /// Serves what one `epoll_wait` finds. It tells `accepted` of each new socket, and `echoed` of each
   /// answer's length, which is 0 if it has closed a connection instead.
@@ -49,9 +46,10 @@ class bare_echo {
     for (const epoll_event& event : std::span{events_}.first(static_cast<std::size_t>(ready))) {
       const int socket = event.data.fd;
       if (socket == listener_) {
-        const int made = ::accept4(listener_, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
-        watch(made);
-        accepted(made);
+        for (int made = 0; (made = ::accept4(listener_, nullptr, nullptr, flags)) >= 0;) {
+          watch(made);
+          accepted(made);
+        }
       } else {
         echoed(echo(socket));
       }
@@ -60,6 +58,7 @@ class bare_echo {
 
  private:
   static constexpr int most_events = 256;
+  static constexpr int flags = SOCK_NONBLOCK | SOCK_CLOEXEC;
 
   void watch(int socket) const {
     epoll_event wanted{.events = EPOLLIN, .data = {.fd = socket}};
@@ -74,8 +73,7 @@ class bare_echo {
   }
 
   int epoll_ = ::epoll_create1(EPOLL_CLOEXEC);
-  int listener_ = ::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  std::uint16_t port_ = bind_to_loopback(listener_);
+  int listener_ = ::socket(AF_INET, SOCK_STREAM | flags, 0);
   std::array<epoll_event, most_events> events_{};
   std::array<char, 4096> bytes_{};
 };

@@ -23,6 +23,20 @@ inline sockaddr_in loopback(std::uint16_t port = 0) {
       .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}, .sin_zero = {}};
 }
 
+inline std::uint16_t port_of(int socket) {
+  sockaddr_in at{};
+  socklen_t size = sizeof at;
+  check(::getsockname(socket, reinterpret_cast<sockaddr*>(&at), &size) == 0, "a socket has an address");
+  return ntohs(at.sin_port);
+}
+
+/// Where BBR is the default, its pacing makes some connections cost twice as much as others. Linux always
+/// allows Reno, and a listener's connections inherit it.
+inline void use_reno(int socket) {
+  constexpr std::string_view name = "reno";
+  check(::setsockopt(socket, IPPROTO_TCP, TCP_CONGESTION, name.data(), name.size()) == 0, "TCP can use Reno");
+}
+
 /// Raises the process's limit, if it can.
 inline bool may_open(std::size_t descriptors) {
   rlimit limit{};
@@ -37,6 +51,7 @@ class client {
   client(int type, std::uint16_t port) : native_{::socket(AF_INET, type | SOCK_CLOEXEC, 0)} {
     set(SOL_SOCKET, SO_RCVTIMEO, timeval{.tv_sec = 20, .tv_usec = 0});
     if (type == SOCK_STREAM) {
+      use_reno(native_);
       set(IPPROTO_TCP, TCP_NODELAY, 1);
       set(SOL_SOCKET, SO_LINGER,
           linger{.l_onoff = 1, .l_linger = 0});  // or closed ones would use up the ports

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <pthread.h>
+#include <sched.h>
 #include <sys/socket.h>
 
 #include "benchmarks/harness/memory.hpp"
@@ -19,7 +20,9 @@ namespace {
 class running_server {
  public:
   running_server(rendezvous& shared, int type, pthread_t thread)
-      : shared_{shared}, type_{type}, thread_{thread}, port_{shared.await_port()} {}
+      : shared_{shared}, type_{type}, thread_{thread}, port_{port_of(shared.await_socket())} {
+    if (type == SOCK_STREAM) use_reno(shared.await_socket());
+  }
   running_server(const running_server&) = delete;
   running_server& operator=(const running_server&) = delete;
   ~running_server() {
@@ -61,15 +64,32 @@ class running_server {
   std::uint16_t port_;
 };
 
+/// Keeps the calling thread, and those that it starts, on one processor, where each runs until it has to
+/// wait. So every server finds the same work at each wake-up, and no figure depends on how far apart
+/// processors are.
+class taking_turns {
+ public:
+  taking_turns() { check(set_policy(SCHED_BATCH), "a thread can give up preempting others"); }
+  taking_turns(const taking_turns&) = delete;
+  taking_turns& operator=(const taking_turns&) = delete;
+  ~taking_turns() { set_policy(before_); }
+
+ private:
+  static bool set_policy(int policy) {
+    const sched_param no_priority{};
+    return ::sched_setscheduler(0, policy, &no_priority) == 0;
+  }
+
+  pinned_thread pinned_{allowed_cpus(), 0};
+  int before_ = ::sched_getscheduler(0);
+};
+
 /// The server gets the calling thread, as `memory_gauge` cannot trim the heap of any other.
 void run_against(server serve, int type, const std::function<void(const running_server&)>& load) {
-  const cpu_set_t allowed = allowed_cpus();
+  const taking_turns on_one_processor;
   rendezvous shared;
-  std::future<void> loading = std::async(std::launch::async, [&, serving = ::pthread_self()] {
-    const pinned_thread second{allowed, 1};
-    load(running_server{shared, type, serving});
-  });
-  const pinned_thread first{allowed, 0};
+  std::future<void> loading = std::async(
+      std::launch::async, [&, serving = ::pthread_self()] { load(running_server{shared, type, serving}); });
   serve(shared);
   loading.get();
 }
@@ -108,7 +128,7 @@ attempt with_bulk(server serve) {
   return [=](trial& trial) {
     run_against(serve, SOCK_STREAM, [&](const running_server& served) {
       const client pump = served.connect();
-      const std::string content = sample(trial.size() * trial.operations());
+      static const std::string content = sample(trial.size() * trial.operations());
       served.time(trial, [&] {
         constexpr std::size_t most_under_way = std::size_t{1} << 20U;
         const std::string_view all = content;

@@ -1,26 +1,26 @@
 #pragma once
 
 #include <atomic>
-#include <cstdint>
+#include <cstddef>
 
 #include "benchmarks/harness/contender.hpp"
 #include "benchmarks/io/net/client.hpp"
 
 // The load on a contender's echo server, made with bare system calls. The clients have a thread of their own,
-// and only the server's CPU time counts.
+// on the server's processor, and only the server's CPU time counts.
 namespace bench::sockets {
 
 /// What a server and its clients tell each other. Any thread may use it.
 class rendezvous {
  public:
-  /// The server is ready on this port of 127.0.0.1.
-  void announce(std::uint16_t port) {
-    port_ = port;
-    port_.notify_one();
+  /// The server is ready on this socket, which is bound to 127.0.0.1.
+  void announce(int socket) {
+    socket_ = socket;
+    socket_.notify_one();
   }
-  [[nodiscard]] std::uint16_t await_port() const {
-    port_.wait(0);
-    return port_;
+  [[nodiscard]] int await_socket() const {
+    socket_.wait(-1);
+    return socket_;
   }
 
   /// A server asks at each connection or datagram, and returns if it is.
@@ -28,7 +28,7 @@ class rendezvous {
   void end() { over_ = true; }
 
  private:
-  std::atomic<std::uint16_t> port_{0};
+  std::atomic<int> socket_{-1};
   std::atomic<bool> over_{false};
 };
 

@@ -18,9 +18,9 @@ inline constexpr row echo{.id = "tcp/echo/callbacks",
                           .title = "TCP echo, server CPU a message, 100 connections",
                           .measured_in = unit::cpu_nanoseconds,
                           .size = 100,
-                          .operations = 2000,
+                          .operations = 400,
                           .target = times(1 / 1.05, no_library),
-                          .runs_in = heat::close_together};
+                          .runs_in = heat::short_turns};
 inline constexpr row echo_awaited = echo.variant("tcp/echo/coroutine", "… with a coroutine");
 inline constexpr row echo_on_poll = echo.variant("tcp/echo/poll", "… on poll_poller");
 inline constexpr row echo_on_uring = echo.variant("tcp/echo/uring", "… on uring_poller");
@@ -31,7 +31,7 @@ inline constexpr row bulk{.id = "tcp/bulk/callbacks",
                           .size = whole,
                           .operations = 128,
                           .target = times_best(1),
-                          .runs_in = heat::close_together};
+                          .runs_in = heat::short_turns};
 inline constexpr row bulk_awaited = bulk.variant("tcp/bulk/coroutine", "… with a coroutine");
 
 inline constexpr row small_writes{.id = "tcp/small_writes/callbacks",
@@ -47,9 +47,9 @@ inline constexpr row accepts{.id = "tcp/accept/callbacks",
                              .title = "Accept, echo once and close, server CPU a connection",
                              .measured_in = unit::cpu_nanoseconds,
                              .size = 100,
-                             .operations = 300,
+                             .operations = 100,
                              .target = times_best(1),
-                             .runs_in = heat::close_together};
+                             .runs_in = heat::short_turns};
 inline constexpr row accepts_awaited = accepts.variant("tcp/accept/coroutine", "… with a coroutine");
 inline constexpr row accepts_settled = accepts.variant("tcp/accept/settled", "… that awaits `settled()`");
 
@@ -73,9 +73,9 @@ inline constexpr row udp_echo{.id = "udp/echo/callbacks",
                               .title = "UDP echo, server CPU a datagram, 100 clients",
                               .measured_in = unit::cpu_nanoseconds,
                               .size = 100,
-                              .operations = 2000,
+                              .operations = 400,
                               .target = times_best(1),
-                              .runs_in = heat::close_together};
+                              .runs_in = heat::short_turns};
 inline constexpr row udp_echo_awaited = udp_echo.variant("udp/echo/coroutine", "… with a coroutine");
 
 template <std::size_t Piece>

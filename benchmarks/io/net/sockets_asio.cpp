@@ -70,7 +70,7 @@ class echo_server {
   echo_server(rendezvous& clients, echo_style style) : clients_{clients}, style_{style} {
     acceptor_.set_option(tcp::no_delay{true});  // its connections inherit this
     accept();
-    clients.announce(acceptor_.local_endpoint().port());
+    clients.announce(acceptor_.native_handle());
   }
   void run() { loop_.run(); }
 
@@ -119,7 +119,7 @@ void serve_datagrams(rendezvous& clients) {
     return !clients.over();
   };
   server.receive(answer);
-  clients.announce(server.socket.local_endpoint().port());
+  clients.announce(server.socket.native_handle());
   server.loop.run();
 }
 

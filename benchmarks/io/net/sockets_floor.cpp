@@ -8,7 +8,7 @@ namespace {
 
 void serve(rendezvous& clients) {
   bare_echo host;
-  clients.announce(host.port());
+  clients.announce(host.listener());
   std::size_t open = 0;
   bool over = false;
   const auto accepted = [&](int /*socket*/) {
@@ -37,7 +37,8 @@ void serve_datagrams(rendezvous& clients) {
     header.msg_iovlen = 1;
   }
   const int socket = ::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-  clients.announce(bind_to_loopback(socket));
+  bind_to_loopback(socket);
+  clients.announce(socket);
   while (!clients.over()) {
     const int count = ::recvmmsg(socket, headers.data(), headers.size(), MSG_WAITFORONE, nullptr);
     if (count > 0) ::sendmmsg(socket, headers.data(), static_cast<unsigned>(count), 0);

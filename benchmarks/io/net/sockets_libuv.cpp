@@ -33,7 +33,8 @@ class echo_server {
 
   explicit echo_server(rendezvous& clients) : clients_{clients} {
     loop_.get()->data = this;
-    clients.announce(start_listening(loop_, listener_, accept));
+    start_listening(loop_, listener_, accept);
+    clients.announce(descriptor_of(listener_));
   }
 
   static void accept(uv_stream_t* listener, int /*status*/) {
@@ -101,7 +102,8 @@ sockaddr_in start_receiving(libuv_loop& loop, uv_udp_t& socket, Owner& owner) {
 struct datagram_server {
   static void serve(rendezvous& clients) {
     datagram_server self{clients};
-    clients.announce(ntohs(start_receiving(self.loop, self.socket, self).sin_port));
+    start_receiving(self.loop, self.socket, self);
+    clients.announce(descriptor_of(self.socket));
     self.loop.run();
   }
 

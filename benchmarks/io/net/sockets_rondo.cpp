@@ -61,7 +61,7 @@ void serve(rendezvous& clients) {
     if (clients.over()) loop.stop();
     (void)Echo(c.socket);
   });
-  clients.announce(server.port());
+  clients.announce(server.native_handle());
   loop.run();
 }
 
@@ -89,7 +89,7 @@ void serve_datagrams(rendezvous& clients) {
   rondo::loop loop;
   const udp::socket socket = udp::bind(loop, "127.0.0.1", 0).value();
   (void)Answer(socket, clients);
-  clients.announce(socket.port());
+  clients.announce(socket.native_handle());
   loop.run();
 }
 
