@@ -31,8 +31,8 @@ enum class heat {
   /// Within seconds of each other, and three times as often. A virtual machine's host moves its processors
   /// nearer and farther apart as a long run goes on, which would favour whoever was lucky.
   close_together,
-  /// In many repetitions of one short batch, of which the fastest tenth count. Other work only adds to a
-  /// figure, so this tells apart contenders that are within a few percent of each other.
+  /// In many repetitions of one short batch, so that all contenders meet the same disturbances. This tells
+  /// apart those that are within a few percent of each other.
   short_turns,
   main,
 };

@@ -157,10 +157,6 @@ class collector : public benchmark::BenchmarkReporter {
                                                                      : run.real_accumulated_time * scale);
       if (workload.measured_in == unit::wall_and_cpu_nanoseconds) cpu_times.push_back(cpu_time);
     }
-    if (workload.runs_in == heat::short_turns) {
-      std::ranges::sort(values);
-      values.resize((values.size() + 9) / 10);
-    }
     figure result{wanted.source->contender, median(values)};
     if (!cpu_times.empty()) result.cpu_time = median(cpu_times);
     return result;
