@@ -302,6 +302,20 @@ TEST_F(Fixed, AServerSparesItselfTheAcceptThatWouldFindNobody) {
   EXPECT_EQ(second.struck(), RONDO_OS_WINDOWS == 1);
 }
 
+TEST_F(Hosted, AServerAcceptsACrowdWithoutLookingBeforeEach) {
+  const rondo::server server = tcp::listen(loop, "127.0.0.1", 0).value();
+  constexpr int crowd = 10;
+  int connected = 0;
+  for (int each = 0; each < crowd; ++each)
+    tcp::connect(loop, server.address(), [&](const result<stream>&) { ++connected; });
+  while (connected < crowd) loop.step();
+  const support::injected_fault in_vain{EAGAIN, {.call = "accept", .after = crowd}};
+  int accepted = 0;
+  server.on<event::connection>([&] { ++accepted; });
+  while (accepted < crowd) loop.step();
+  EXPECT_TRUE(in_vain.struck());
+}
+
 TEST_F(Fixed, AWriteThatDoesNotFitClosesTheStreamAndSaysWhy) {
   const auto [near, far] = rondo::local::pair(loop).value();
   near.on<event::error>(

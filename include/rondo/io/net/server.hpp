@@ -68,11 +68,18 @@ class server_state : public io_emitter<event::connection>, private io_request {
 
  private:
   static constexpr unsigned most_in_a_lap = 64;
+  static constexpr unsigned crowd = 4;
   static constexpr std::chrono::milliseconds retry_delay{20};
 
   [[nodiscard]] bool wants_connections() noexcept {
     return is_open() && !paused_ && !retry_.active() &&
            (is_heard<event::connection>() || !acceptors_.empty());
+  }
+
+  /// Looking first spares an accept that finds nobody, but in a crowd the looks would add up to more.
+  [[nodiscard]] bool is_worth_an_accept() const noexcept {
+    const unsigned accepted = most_in_a_lap - left_in_this_lap_;
+    return accepted == 0 || accepted >= crowd || os::may_have_client(source_.native);
   }
 
   static void is_ready(operation& request, action what) {
@@ -87,8 +94,7 @@ class server_state : public io_emitter<event::connection>, private io_request {
       if (const io_outcome ready = hub().collect(*this); !ready)
         return os::would_block(ready.error()) ? void() : back_off(ready.error());
     }
-    if (!wants_connections() || (left_in_this_lap_ != most_in_a_lap && !os::may_have_client(source_.native)))
-      return;
+    if (!wants_connections() || !is_worth_an_accept()) return;
     result<os::descriptor> accepted = take_connection();
     if (!accepted && (os::would_block(accepted.error()) || os::is_lost_connection(accepted.error()))) return;
     if (!accepted) return back_off(accepted.error());
