@@ -271,6 +271,75 @@ TEST_P(Stream, APeerThatFloodsAndNeverReadsCostsBoundedMemoryAndStarvesNothing) 
   EXPECT_LT(far.queued(), 2 * 65536U);
 }
 
+/// Its sockets have enough waiting for each read to fill the buffer.
+struct FloodedStream : support::stream_test {
+  void SetUp() override {
+    if (RONDO_OS_WINDOWS) GTEST_SKIP() << "bytes that were sent over TCP need not have arrived";
+  }
+
+  static void send_now(const stream& to, std::string_view bytes) {
+    EXPECT_EQ(rondo::os::send(to.native_handle(), bytes).value_or(0U), bytes.size());
+  }
+
+  std::string full = pattern(rondo::io_spare_bytes);
+};
+SUPPORT_ON_EVERY_POLLER(FloodedStream);
+
+TEST_P(FloodedStream, IsReadInTurnWithOthersSixteenTimesALap) {
+  const auto flood = [this](const std::pair<stream, stream>& ends, char name) {
+    ends.first.on<event::data>([this, name, source = ends.second] {
+      got += name;
+      loop.next_tick([this] { got += '.'; });
+      send_now(source, full);
+    });
+    send_now(ends.second, full);
+  };
+  flood(connected(), 'a');
+  flood(connected(), 'b');
+  for (const bool has_budget : {false, true}) {
+    got.clear();
+    if (!has_budget) run_until([&] { return !got.empty(); });
+    for (bool over = !has_budget; !over;) {
+      const std::size_t before = got.size();
+      over = step(0ns).lap_finished;
+      EXPECT_LE(got.size(), before + 1);
+    }
+    std::string expected;
+    for (int turn = 0; turn < 16; ++turn) expected += got.starts_with('a') ? "a.b." : "b.a.";
+    EXPECT_EQ(got, expected);
+  }
+}
+
+TEST_P(FloodedStream, StopsAtOnceIfPausedClosedOrDestroyedAndLosesNothing) {
+  for (const std::string_view deed : {"pause", "close", "destroy"}) {
+    auto life = std::make_unique<rondo::scope>(loop);
+    const auto [own, peer] = connected();
+    life->adopt(own);
+    got.clear();
+    collect(own, got);
+    own.once<event::data>([&, hit = own] {
+      loop.next_tick([&, hit] {
+        deed == "pause" ? hit.pause() : deed == "close" ? hit.close() : life.reset();
+      });
+    });
+    send_now(peer, full + "rest");
+    settle();
+    EXPECT_TRUE(got == full) << deed;
+    own.resume();
+    settle();
+    EXPECT_EQ(got.substr(full.size()), deed == "pause" ? "rest" : "");
+  }
+}
+
+TEST_P(FloodedStream, WaitsAgainIfThatWasAll) {
+  collect(near, got);
+  send_now(far, full);
+  expect_to_sleep();
+  far.end("later");
+  run();
+  EXPECT_TRUE(got == full + "later");
+}
+
 template <class E>
 void survives_listener(support::stream_test& test, std::string_view deed) {
   auto life = std::make_unique<rondo::scope>(test.loop);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <span>
 #include <string_view>
 #include <utility>
 
@@ -55,14 +56,28 @@ class polled_stream : public stream_state, private io_request {
     byte_buffer left;
   };
 
-  void start_read() noexcept final { hub().start(*this); }
-  void stop_read() noexcept final { keep(hub().cancel(*this)); }
+  // A request that is linked and not started reads on, later in this poll phase.
+  void start_read() noexcept final {
+    if (!linked()) hub().start(*this);
+  }
+  void stop_read() noexcept final { keep(started() ? hub().cancel(*this) : errc::cancelled); }
 
   static void has_read(operation& request, action what) {
     if (what == action::destroy) return;
     auto& self = static_cast<polled_stream&>(static_cast<io_request&>(request));
     std::array<char, io_spare_bytes> spare;  // NOLINT(cppcoreguidelines-pro-type-member-init)
-    self.received(self.hub().collect(self, spare));
+    if (!self.is_reading()) return;
+    const io_outcome got = self.started() ? self.hub().collect(self, spare) : self.receive_now(spare);
+    // A socket that has filled the buffer is likely to have more. Others that are ready come first.
+    if (got && got->size() >= spare.size() && self.is_socket() && self.may_read_on())
+      self.hub().go_on_with(self);
+    self.received(got);
+  }
+
+  [[nodiscard]] io_outcome receive_now(std::span<char> into) const noexcept {
+    const result<std::size_t> count = os::receive(source_.native, into);
+    if (!count) return count.error();
+    return std::string_view{into.data(), *count};
   }
 
   void start_write(byte_buffer all) noexcept final {
@@ -103,6 +118,7 @@ class polled_stream : public stream_state, private io_request {
     writing* const write = current_write();
     if (write != nullptr) write->left.consume(hub().cancel(*write).value_or("").size());
     hub().forget(source_);
+    unlink();
     write_last(write != nullptr ? write->left.view() : "", std::move(unsent));
     if (write != nullptr) end_write();
     const os::descriptor closed{std::exchange(source_.native, -1)};

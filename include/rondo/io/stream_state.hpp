@@ -193,10 +193,10 @@ class stream_state : public io_emitter<event::data, event::end, event::drain, ev
   // What a transport says.
 
   /// No bytes are the end. `operation_would_block` only has the read started again.
-  void received(const io_outcome& got) {
+  RONDO_INLINE void received(const io_outcome& got) {
     const auto held = hold();
     if (got && !got->empty() && !has_backlog() && is_flowing()) [[likely]] {
-      const on_exit afterwards{[this] { read_on(); }};
+      const on_exit afterwards{[this]() RONDO_INLINE_LAMBDA { read_on(); }};
       reading_ = false;
       touch();
       return emit(event::data{*got});
@@ -241,6 +241,11 @@ class stream_state : public io_emitter<event::data, event::end, event::drain, ev
     fail(cause.operation().empty() ? naming(cause, operation) : cause);
   }
 
+  /// From `start_read` until `received` or `keep`.
+  [[nodiscard]] bool is_reading() const noexcept { return reading_; }
+  /// Whether a transport may read again in this lap. Every 16th time it may not, so that the lap ends.
+  [[nodiscard]] bool may_read_on() noexcept { return ++reads_in_a_row_ != 0; }
+
   /// A transport may keep its record of the write that is under way here, where it costs an idle stream
   /// nothing.
   [[nodiscard]] operation* write_record() const noexcept {
@@ -281,7 +286,7 @@ class stream_state : public io_emitter<event::data, event::end, event::drain, ev
   };
 
   template <class Part>
-  bool make_part(Part*& part, auto& argument) noexcept {
+  RONDO_INLINE bool make_part(Part*& part, auto& argument) noexcept {
     const result<Part*> made = hub().create<Part>(argument);
     if (made) part = *made;
     if (!made) fail(made.error());
@@ -350,15 +355,23 @@ class stream_state : public io_emitter<event::data, event::end, event::drain, ev
   }
 
   /// False if the stream has failed.
-  bool send(byte_buffer& waiting, std::string_view more) noexcept {
+  RONDO_INLINE bool send(byte_buffer& waiting, std::string_view more) noexcept {
     const result<std::size_t> written = write_now(waiting.view(), more);
+    if (!is_open()) [[unlikely]]
+      return false;
+    if (!written || *written != waiting.size() + more.size()) [[unlikely]]
+      return send_rest(written, waiting, more);
+    if (*written != 0) touch();
+    waiting.clear();
+    return true;
+  }
+
+  RONDO_NOINLINE bool send_rest(const result<std::size_t>& written, byte_buffer& waiting,
+                                std::string_view more) noexcept {
     if (!written && written.error() != std::errc::operation_would_block)
-      fail_during("write", written.error());
-    if (!is_open()) return false;
+      return fail_during("write", written.error()), false;
     const std::size_t count = written.value_or(0U);
     if (count != 0) touch();
-    if (count == waiting.size() + more.size()) [[likely]]
-      return waiting.clear(), true;
     const std::size_t of_waiting = (std::min)(count, waiting.size());
     waiting.consume(of_waiting);
     if (!store(waiting, more.substr(count - of_waiting))) return false;
@@ -451,6 +464,7 @@ class stream_state : public io_emitter<event::data, event::end, event::drain, ev
   bool paused_ : 1 = false;
   bool reading_ : 1 = false;
   bool awaits_drain_ : 1 = false;
+  unsigned char reads_in_a_row_ : 4 = 0;
   std::uint32_t writers_ : 24 = 0;
   outbox* outbox_ = nullptr;
   extras* extras_ = nullptr;

@@ -67,13 +67,14 @@ result<> perform(std::string_view name, std::invocable auto call) noexcept {
 inline constexpr std::size_t largest_transfer = 0x7ffff000;
 
 /// The same, for a call that moves up to `bytes` bytes. It is told how many to ask for.
-result<std::size_t> transfer(std::string_view name, std::size_t bytes,
-                             std::invocable<std::size_t> auto call) noexcept {
+RONDO_INLINE result<std::size_t> transfer(std::string_view name, std::size_t bytes,
+                                          std::invocable<std::size_t> auto call) noexcept {
   for (;;) {
     const fault injected = inject_fault(name);
     const std::size_t asked = (std::min)(injected.is_short ? bytes - bytes / 2 : bytes, largest_transfer);
     const std::ptrdiff_t count = injected.number != 0 ? -1 : call(asked);
-    if (count >= 0) return static_cast<std::size_t>(count);
+    if (count >= 0) [[likely]]
+      return static_cast<std::size_t>(count);
     error failure = injected.number != 0 ? error_number(injected.number) : last_error();
     if (failure != std::errc::interrupted) return failure;
   }

@@ -119,6 +119,9 @@ class readiness_poller {
 
   // Interest outlasts its request, as the next is usually the same. It is dropped once it reports in vain.
   void serve(io_descriptor& source, unsigned ready) noexcept {
+    if (ready == readiness::readable && source.reader != nullptr && source.reader->stage == waiting)
+        [[likely]]
+      return finish(*source.reader);
     unsigned wanted = 0;
     for (io_request* request : {source.reader, source.writer}) {
       if (request == nullptr) continue;

@@ -10,7 +10,7 @@
 namespace rondo::inline RONDO_ABI::detail {
 
 /// Makes the system call of a request whose descriptor is ready.
-inline io_outcome transfer_now(const io_request& request, std::span<char> spare) noexcept {
+RONDO_INLINE io_outcome transfer_now(const io_request& request, std::span<char> spare) noexcept {
   const int native = request.descriptor->native;
   const bool is_socket = request.descriptor->is_socket != 0;
   result<std::size_t> count = 0U;

@@ -28,15 +28,17 @@ inline std::array<iovec, 2> gather(std::string_view first, std::string_view seco
   return {{{const_cast<char*>(first.data()), of_first}, {const_cast<char*>(second.data()), most - of_first}}};
 }
 
-inline result<std::size_t> receive(int socket, std::span<char> into) noexcept {
+RONDO_INLINE result<std::size_t> receive(int socket, std::span<char> into) noexcept {
   return transfer("recv", into.size(),
                   [=](std::size_t most) { return ::recv(socket, into.data(), most, MSG_DONTWAIT); });
 }
 
-inline result<std::size_t> send(int socket, std::string_view first, std::string_view second = {}) noexcept {
+RONDO_INLINE result<std::size_t> send(int socket, std::string_view first,
+                                      std::string_view second = {}) noexcept {
   constexpr int flags = MSG_DONTWAIT | MSG_NOSIGNAL;
   return transfer("send", first.size() + second.size(), [=](std::size_t most) {
-    if (second.empty()) return ::send(socket, first.data(), most, flags);
+    if (first.empty() || second.empty())
+      return ::send(socket, (second.empty() ? first : second).data(), most, flags);
     std::array pieces = gather(first, second, most);
     msghdr message{};
     message.msg_iov = pieces.data();
@@ -89,8 +91,8 @@ result<std::size_t> without_pipe_signal(int /*to*/, std::size_t total, std::invo
 
 #endif
 
-inline result<std::size_t> write_quietly(int to, std::string_view first,
-                                         std::string_view second = {}) noexcept {
+RONDO_NOINLINE inline result<std::size_t> write_quietly(int to, std::string_view first,
+                                                        std::string_view second = {}) noexcept {
   const std::size_t total = first.size() + second.size();
   return without_pipe_signal(to, total, [=] {
     return transfer("write", total,
