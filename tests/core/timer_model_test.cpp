@@ -62,13 +62,16 @@ class timer_model {
     loop_.clock().advance(span());
   }
 
-  /// Runs one lap in the smallest steps there are, and meddles between them.
-  void lap_with_pauses(nanoseconds after) {
+  /// Runs one lap in the smallest steps there are, and meddles between them, in the first pause `at_once`
+  /// times more.
+  void lap_with_pauses(nanoseconds after, int at_once = 0) {
     loop_.clock().advance(after);
     const nanoseconds start = now();
     armed_before_lap_ = armings_;
-    while (!loop_.step(0ns).lap_finished)
+    while (!loop_.step(0ns).lap_finished) {
+      for (; at_once > 0; --at_once) act();
       if (dice_.one_in(2)) act();
+    }
     for (const auto& [place, number] : waiting_)
       EXPECT_TRUE(place.first > start || place.second >= armed_before_lap_)
           << "timer " << number << " was left";
@@ -218,6 +221,17 @@ TEST(TimerWheel, KeepsItsOrderWhileItSortsACrowdAhead) {
   }
 }
 
+TEST(TimerWheel, KeepsItsOrderWhenThousandsAreArmedInTheMiddleOfARound) {
+  for (const int bits : {3, 12, 38}) {
+    timer_model<rondo::timer_wheel> model{17, bits};
+    for (int armed = 0; armed < 10; ++armed) model.add_timeout(0ns);
+    model.lap_with_pauses(0ns, 9000);
+    model.lap_with_pauses(model.span(), 300);
+    model.run_dry();
+    ASSERT_FALSE(HasFailure()) << bits << " bits";
+  }
+}
+
 using wheel_loop = rondo::basic_loop<only<timers_in<rondo::timer_wheel>>>;
 
 /// The turns of sorting that a lap takes.
@@ -252,6 +266,13 @@ TEST(TimerWheel, ABudgetPausesWhileItSortsPastDeadlines) {
   EXPECT_EQ(fired, 0);
   loop.run();
   EXPECT_EQ(fired, 10'000);
+}
+
+TEST(TimerWheel, ACancelledTimerThatWasNeverFiledDoesNotWakeTheLoop) {
+  wheel_loop loop;
+  loop.set_timeout(1s, [] {}).cancel();
+  loop.set_timeout(5s, [] {});
+  EXPECT_EQ(loop.phase<rondo::phase::timers>().next_due(loop), 5s);
 }
 
 TEST(TimerWheel, SortingAFewTakesNoStepOfItsOwn) {

@@ -100,6 +100,16 @@ class intrusive_list {
     first->link_run_before(*last, ends_);
   }
 
+  /// Empties the list from the front. `relink` must put each element into another list.
+  RONDO_INLINE void hand_out(std::invocable<T&> auto relink) noexcept {
+    for (list_link* at = ends_.next; at != &ends_;) {
+      T& element = static_cast<T&>(*at);
+      at = at->next;
+      relink(element);
+    }
+    reset();
+  }
+
   /// Moves the sorted `other` into this sorted list, after equal elements. It searches from the back.
   template <std::predicate<const T&, const T&> Less>
   void merge(intrusive_list& other, Less less) noexcept {

@@ -110,7 +110,9 @@ class alignas(detail::slot_alignment) task : public operation {
       (*place)->referenced_ -= references();
       stamp_ &= ~timer_flag;
     }
-    counter.slots_ = (*place)->slots_;
+    // Freeing a slot would wait for a store here.
+    if (detail::task_slots* const home = (*place)->slots_; counter.slots_ != home) [[unlikely]]
+      counter.slots_ = home;
     counter.referenced_ += references();
     *place = &counter;
     stamp_ |= joined_flag | (std::derived_from<Owner, timer_owner> ? timer_flag : 0);

@@ -45,14 +45,12 @@ class timer_buckets {
 
   RONDO_COLD timer_buckets() noexcept { earliest_.fill(never); }
 
-  /// For a deadline that is not before the cursor. True if it is now its bucket's earliest.
-  RONDO_INLINE bool push_back(task& timer) noexcept {
+  /// For a deadline that is not before the cursor.
+  RONDO_INLINE void push_back(task& timer) noexcept {
     const place chosen = place_for(timer.deadline);
-    const bool is_earliest = timer.deadline < earliest_[chosen.bucket];
-    if (is_earliest) [[unlikely]]
+    if (timer.deadline < earliest_[chosen.bucket]) [[unlikely]]
       occupy(chosen.bucket, timer.deadline);
     chosen.list.push_back(timer);
-    return is_earliest;
   }
 
   /// For any deadline that `make_room_for` has allowed.

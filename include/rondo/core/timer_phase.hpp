@@ -138,10 +138,7 @@ class timer_phase : timer_owner {
 
   RONDO_TINY void start(task& timer, ticks delay) noexcept {
     timer.deadline = saturating_add(now(), delay);
-    if constexpr (requires { queue_.insert_behind(timer); })
-      queue_.insert_behind(timer);
-    else
-      queue_.insert(timer);
+    queue_.insert(timer);
   }
 
   RONDO_NOINLINE bool open() noexcept { return queue_.open(now()); }

@@ -14,18 +14,16 @@ namespace rondo::inline RONDO_ABI {
 /// Only the loop's thread may use it.
 class timer_wheel {
  public:
+  /// Most timeouts are cancelled soon, so the newest are not filed until they are many or one of them is
+  /// next.
   RONDO_INLINE void insert(task& timer) noexcept {
-    if (!newest_.empty()) [[unlikely]]
+    if (timer.deadline < newest_.earliest) [[unlikely]] {
+      newest_.earliest = timer.deadline;
+      detail::lower(earliest_, timer.deadline);
+    }
+    newest_.timers.push_back(timer);
+    if (--room_for_newest_ == 0) [[unlikely]]
       file_newest();
-    file(timer);
-  }
-
-  /// The same, for a deadline that has just come from the clock, which the processor is still waiting for.
-  /// It files the timer before this one meanwhile.
-  RONDO_INLINE void insert_behind(task& timer) noexcept {
-    if (!newest_.empty()) file(newest_.pop_front());
-    detail::lower(earliest_, timer.deadline);
-    newest_.push_back(timer);
   }
 
   /// It may be false for a while after the last timer was cancelled.
@@ -33,14 +31,17 @@ class timer_wheel {
 
   /// No timer is due before this. It is exact unless there are many. The round must be over.
   [[nodiscard]] detail::ticks next_deadline() noexcept {
-    return settle(buckets_.look_into(buckets_.first()));
+    for (;; file_newest()) {
+      settle(buckets_.look_into(buckets_.first()));
+      if (empty() || earliest_ != newest_.earliest) return earliest_;
+    }
   }
 
   /// Starts a round of the timers that are due at `now`. Those inserted from here on are not part of it.
   /// A round that was cut short goes on with it. False if there is nothing to do.
   bool open(detail::ticks now) noexcept {
     if (now < earliest_ && now < buckets_.next_era() && far_.lanes_in_use == 0) return false;
-    file_newest();
+    if (newest_.earliest <= now) file_newest();
     if (!due_.empty() && overdue_.earliest < due_.front().deadline) {  // what was left over must make way
       due_.append(admitted_.timers);
       admitted_.timers.append(due_);
@@ -85,28 +86,37 @@ class timer_wheel {
   using buckets = detail::timer_buckets;
   enum class found : unsigned char { nothing, some, not_yet };
 
-  /// Timers that were inserted for a time that a round had passed.
-  struct latecomers {
+  /// Timers in the order of arming. `earliest` may be that of one that has been cancelled.
+  struct unsorted {
     buckets::lane timers;
     detail::ticks earliest = detail::never;
   };
 
   static constexpr detail::ticks holds_address = -2;  // no timer has this period
+  static constexpr unsigned long_batch = 4096;        // filing it takes some tens of microseconds
+  static constexpr unsigned short_batch = 32;
+  static constexpr unsigned short_batches_in_a_row = 4096;
   static constexpr std::size_t moves_a_turn = 512;
   static constexpr unsigned turns_ahead_a_round = 16;  // at 60 rounds a second, 34,000,000 timers an era
 
-  RONDO_INLINE void file(task& timer) noexcept {
-    if (timer.deadline <= opened_) [[unlikely]] {
-      detail::lower(earliest_, timer.deadline);
-      detail::lower(overdue_.earliest, timer.deadline);
-      overdue_.timers.push_back(timer);
-    } else if (buckets_.push_back(timer)) [[unlikely]] {
-      detail::lower(earliest_, timer.deadline);
-    }
-  }
-
   RONDO_NOINLINE void file_newest() noexcept {
-    if (!newest_.empty()) file(newest_.pop_front());
+    unsigned filed = 0;
+    newest_.timers.hand_out([&](task& timer) RONDO_INLINE_LAMBDA {
+      ++filed;
+      if (timer.deadline > opened_) [[likely]] {
+        buckets_.push_back(timer);
+      } else {
+        detail::lower(overdue_.earliest, timer.deadline);
+        overdue_.timers.push_back(timer);
+      }
+    });
+    newest_.earliest = detail::never;
+    // While most of them last, waiting only lets them leave the cache.
+    if (filed > long_batch / 2)
+      short_batches_ = short_batches_in_a_row;
+    else if (short_batches_ != 0)
+      --short_batches_;
+    room_for_newest_ = short_batches_ != 0 ? short_batch : long_batch;
   }
 
   /// One turn of the search: adds the timers of the next deadline in this round to `due_`.
@@ -140,20 +150,21 @@ class timer_wheel {
     return admitted_.timers.empty();
   }
 
-  detail::ticks settle(detail::ticks earliest_filed) noexcept {
+  void settle(detail::ticks earliest_filed) noexcept {
     earliest_ = earliest_filed;
     detail::lower(earliest_, far_.earliest);
     if (!overdue_.timers.empty()) detail::lower(earliest_, overdue_.earliest);
-    if (!newest_.empty()) detail::lower(earliest_, newest_.front().deadline);
-    return earliest_;
+    detail::lower(earliest_, newest_.earliest);
   }
 
   detail::ticks earliest_ = detail::never;
   detail::ticks opened_ = detail::long_ago;  // the time of the last round
-  buckets::lane newest_;                     // one at most
+  unsorted newest_;
+  unsigned room_for_newest_ = long_batch;
+  unsigned short_batches_ = 0;
   buckets::lane due_;
-  latecomers overdue_;   // for the next round
-  latecomers admitted_;  // to this one
+  unsorted overdue_;   // for a time that a round had passed, so for the next round
+  unsorted admitted_;  // those of them that are in this one
   buckets::unfiled near_;
   buckets::unfiled far_;
   unsigned turns_ahead_ = 0;
