@@ -211,15 +211,22 @@ class alignas(detail::slot_alignment) task : public operation {
     // Callbacks with nothing to destroy share the code that frees them.
     using destroyed = std::conditional_t<std::is_trivially_destructible_v<F>, void, F>;
     if (what == action::destroy) [[unlikely]]
-      return self.dispose<destroyed>();
+      return self.discard<destroyed>();
     self.stamp_ |= running_flag;
-    const detail::on_exit afterwards{[&self]() RONDO_INLINE_LAMBDA {
-      if (self.linked() || self.has(repeats_flag | tied_flag)) [[unlikely]]
+    bool returned = false;
+    const detail::on_exit afterwards{[&]() RONDO_INLINE_LAMBDA {
+      if (!returned || self.linked() || self.has(repeats_flag | tied_flag)) [[unlikely]]
         self.finish_run();
       else
         self.dispose<destroyed, false>();
     }};
     (void)detail::object_at<F>(detail::bytes_after(self))();
+    returned = true;
+  }
+
+  template <class F>
+  RONDO_NOINLINE void discard() noexcept {
+    dispose<F>();
   }
 
   RONDO_NOINLINE void finish_run() noexcept {
