@@ -8,59 +8,19 @@
 #include <string_view>
 #include <utility>
 
-#include <rondo/io/byte_queue.hpp>
-#include <rondo/io/io_object.hpp>
+#include <rondo/io/stream_outbox.hpp>
+#include <rondo/io/stream_reader.hpp>
+#include <rondo/io/stream_transport.hpp>
 
-namespace rondo::inline RONDO_ABI {
-namespace event {
-
-/// Bytes have arrived. They are valid during this call.
-struct data {
-  std::string_view bytes;
-};
-/// `end()` was called, and now all has been sent.
-struct finish {};
-/// Nothing has been read or written for as long as the idle timeout.
-struct timeout {};
-
-}  // namespace event
-
-namespace detail {
-
-/// A `read` that waits.
-class stream_reader {
- public:
-  /// How many of the bytes it has used, or nothing if it must see them again with more. It is then done.
-  virtual std::optional<std::size_t> take(std::string_view bytes, bool at_end) noexcept = 0;
-  virtual void refuse(const error& why) noexcept = 0;
-  /// How many of the bytes that `take` left it has moved into its own keeping. It leaves the last, so that
-  /// the stream does not seem drained.
-  virtual std::size_t gather(std::string_view /*bytes*/) noexcept { return 0; }
-  /// Whether it has told its caller of the end, if `take` leaves nothing.
-  [[nodiscard]] virtual bool reads_to_end() const noexcept = 0;
-
- protected:
-  ~stream_reader() = default;
-};
-
-struct stream_traits {
-  bool reads = true;
-  bool writes = true;
-  bool batches = true;    // the small writes of one callback are sent together
-  bool accepted = false;  // by a server
-  bool half_open = false;
-};
+namespace rondo::inline RONDO_ABI::detail {
 
 /// The rules of a stream. A subclass is its transport, and only moves bytes.
 ///
 /// Each call changes some state and ends in `update`, which works out what to do about it. Listeners are
 /// called only from `received`, `sent` and `proceed`, one event at a time.
-class stream_state : public io_emitter<event::data, event::end, event::drain, event::finish, event::timeout> {
+class stream_state : public stream_transport {
  public:
   static constexpr std::size_t default_high_water_mark = 65536;
-
-  /// -1 if the transport has none to show.
-  [[nodiscard]] virtual int native_handle() const noexcept { return -1; }
 
   [[nodiscard]] bool writable() const noexcept { return is_open() && output_ == output::open; }
   [[nodiscard]] bool readable() const noexcept { return is_open() && input_ != input::ended; }
@@ -68,9 +28,7 @@ class stream_state : public io_emitter<event::data, event::end, event::drain, ev
   [[nodiscard]] bool finished() const noexcept { return output_ == output::ended; }
   [[nodiscard]] bool awaits_drain() const noexcept { return awaits_drain_; }
   [[nodiscard]] bool paused() const noexcept { return paused_; }
-  [[nodiscard]] std::size_t queued() const noexcept {
-    return outbox_ != nullptr ? outbox_->in_flight + outbox_->waiting.size() : 0;
-  }
+  [[nodiscard]] std::size_t queued() const noexcept { return outbox_ != nullptr ? outbox_->queued() : 0; }
 
   /// False if the caller should wait, or if that has closed the stream. It must be `writable`.
   bool write(std::string_view bytes) noexcept {
@@ -79,11 +37,9 @@ class stream_state : public io_emitter<event::data, event::end, event::drain, ev
     hub().flush_soon(out);
     out.this_turn += bytes.size();
     const std::size_t mark = extras_ != nullptr ? extras_->high_water_mark : default_high_water_mark;
-    const bool can_wait = batches_ && bytes.size() < worth_a_call &&
-                          out.waiting.size() + bytes.size() < (std::min)(mark, batch_bytes);
-    if (out.in_flight != 0 || can_wait ? !store(out.waiting, bytes) : !send(out.waiting.last(), bytes))
-      return false;
-    if (queued() < mark && out.this_turn < most_in_a_turn) return true;
+    const bool waits = out.in_flight != 0 || (batches_ && out.gathers(bytes.size(), mark));
+    if (!(waits ? store(out.waiting, bytes) : send(out.waiting.last(), bytes))) return false;
+    if (!out.is_congested(mark)) return true;
     awaits_drain_ = true;
     return false;
   }
@@ -165,7 +121,7 @@ class stream_state : public io_emitter<event::data, event::end, event::drain, ev
 
  protected:
   stream_state(io_hub& hub, stream_traits traits) noexcept
-      : io_emitter(hub),
+      : stream_transport(hub),
         input_(traits.reads ? input::open : input::ended),
         output_(traits.writes ? output::open : output::ended),
         half_open_(traits.half_open || !traits.reads),
@@ -174,21 +130,6 @@ class stream_state : public io_emitter<event::data, event::end, event::drain, ev
         looks_for_end_(traits.reads && traits.writes),
         two_way_(traits.reads && traits.writes) {}
   ~stream_state() = default;
-
-  // What a transport does. None of these calls a listener. Any may `fail` the stream.
-
-  /// One read, which ends in `received`.
-  virtual void start_read() noexcept = 0;
-  /// Nobody wants that read any more. The transport may end it with `keep`, or let it go on.
-  virtual void stop_read() noexcept {}
-  /// Sends what can be sent of the two without waiting, which may be nothing.
-  virtual result<std::size_t> write_now(std::string_view first, std::string_view second) noexcept = 0;
-  /// Sends all of these, and calls `sent` as it goes.
-  virtual void start_write(byte_buffer bytes) noexcept = 0;
-  /// All has been sent. Ends the writing side, and then, or at once, calls `has_shut_down`.
-  virtual void shut_down() noexcept = 0;
-  /// Lets go of everything. `unsent` was to follow whatever write is under way.
-  virtual void close_transport(byte_queue unsent) noexcept = 0;
 
   // What a transport says.
 
@@ -226,7 +167,7 @@ class stream_state : public io_emitter<event::data, event::end, event::drain, ev
     const on_exit afterwards{[this] { update(); }};
     touch();
     outbox_->in_flight -= count;
-    while (outbox_->in_flight == 0 && !outbox_->waiting.empty())
+    while (outbox_->is_ready())
       if (byte_buffer first = outbox_->waiting.take_first(); !send(first, {})) return;
     if (is_drain_due()) tell_drain();
   }
@@ -234,11 +175,6 @@ class stream_state : public io_emitter<event::data, event::end, event::drain, ev
   void has_shut_down() noexcept {
     output_ = output::shut;
     update();
-  }
-
-  /// An error that names its operation already is left as it is.
-  void fail_during(std::string_view operation, const error& cause) noexcept {
-    fail(cause.operation().empty() ? naming(cause, operation) : cause);
   }
 
   /// From `start_read` until `received` or `keep`.
@@ -254,26 +190,18 @@ class stream_state : public io_emitter<event::data, event::end, event::drain, ev
   void set_write_record(operation* record) noexcept { outbox_->record = record; }
 
  private:
-  static constexpr std::size_t worth_a_call = 16384;  // copying more costs as much as a system call
-  static constexpr std::size_t batch_bytes = 65536;
-  static constexpr std::size_t most_in_a_turn = 16 * batch_bytes;  // or a fast reader would starve the loop
-
   // At `read_to_end` a read has been told of the end. It is acted on later, so that its coroutine can write.
   enum class input : unsigned char { open, exhausted, read_to_end, ended };
   enum class output : unsigned char { open, ending, shutting, shut, ended };
 
   // An idle connection has neither of these two parts.
-  struct outbox : operation {
+  struct outbox : operation, stream_outbox {
     explicit outbox(stream_state& of) noexcept
         : operation([](operation& self, action) { static_cast<outbox&>(self).stream->flush(); }),
-          stream(&of),
-          waiting(of.hub().memory()) {}
+          stream_outbox(of.hub().memory()),
+          stream(&of) {}
 
     stream_state* stream;
-    byte_queue waiting;  // has a full piece only while some bytes are in flight
-    operation* record = nullptr;
-    std::size_t in_flight = 0;
-    std::size_t this_turn = 0;
   };
 
   struct extras {
@@ -333,6 +261,10 @@ class stream_state : public io_emitter<event::data, event::end, event::drain, ev
     return input_ == input::read_to_end || (input_ == input::exhausted && !has_backlog() && takes_input());
   }
   [[nodiscard]] bool is_drain_due() const noexcept { return awaits_drain_ && queued() == 0; }
+  /// Whether `proceed` has something to tell.
+  [[nodiscard]] bool is_event_due() noexcept {
+    return is_drain_due() || output_ == output::shut || is_end_due() || (has_backlog() && is_flowing());
+  }
 
   void note_consumer() noexcept { unwanted_input_ = looks_for_end_ = false; }
 
@@ -382,7 +314,7 @@ class stream_state : public io_emitter<event::data, event::end, event::drain, ev
 
   void flush() noexcept {
     outbox_->this_turn = 0;
-    if (outbox_->in_flight == 0 && !outbox_->waiting.empty() && !send(outbox_->waiting.last(), {})) return;
+    if (outbox_->is_ready() && !send(outbox_->waiting.last(), {})) return;
     const bool only_reads_now = reading_ && output_ == output::open && !awaits_drain_ && queued() == 0;
     only_reads_now ? drop_outbox() : update();
   }
@@ -427,23 +359,31 @@ class stream_state : public io_emitter<event::data, event::end, event::drain, ev
   void update() noexcept {
     if (!is_open()) return;
     if (outbox_ != nullptr && !outbox_->linked() && queued() == 0) drop_outbox();
-    if (input_ == input::ended && output_ == output::open && !half_open_ && writers_ == 0)
-      output_ = output::ending;
-    if (output_ == output::ending && queued() == 0) {
-      output_ = output::shutting;
-      return shut_down(), update();
-    }
+    if (begin_to_shut_down()) return update();
     if (output_ == output::shut && !awaits_drain_ && !is_heard<event::finish>()) output_ = output::ended;
     if (input_ == input::ended && output_ == output::ended) return close();
-
-    if (has_backlog() && is_discarding()) extras_->backlog.clear();
-    const bool wants_input =
-        input_ == input::open && (reader_ != nullptr || (!has_backlog() && takes_input()));
-    if (wants_input && !reading_) reading_ = true, start_read();
-    if (!wants_input && reading_) stop_read();
-    if (is_drain_due() || output_ == output::shut || is_end_due() || (has_backlog() && is_flowing()))
-      proceed_soon();
+    const bool wants_input = update_reading();
+    if (is_event_due()) proceed_soon();
     set_active(wants_input || queued() != 0 || output_ == output::shutting);
+  }
+
+  /// True if it was time to, which may have closed the stream.
+  bool begin_to_shut_down() noexcept {
+    if (input_ == input::ended && output_ == output::open && !half_open_ && writers_ == 0)
+      output_ = output::ending;
+    if (output_ != output::ending || queued() != 0) return false;
+    output_ = output::shutting;
+    shut_down();
+    return true;
+  }
+
+  /// Starts or stops the transport's read. True if input is wanted.
+  bool update_reading() noexcept {
+    if (has_backlog() && is_discarding()) extras_->backlog.clear();
+    const bool wanted = input_ == input::open && (reader_ != nullptr || (!has_backlog() && takes_input()));
+    if (wanted && !reading_) reading_ = true, start_read();
+    if (!wanted && reading_) stop_read();
+    return wanted;
   }
 
   void release() noexcept final {
@@ -471,5 +411,4 @@ class stream_state : public io_emitter<event::data, event::end, event::drain, ev
   stream_reader* reader_ = nullptr;
 };
 
-}  // namespace detail
-}  // namespace rondo::inline RONDO_ABI
+}  // namespace rondo::inline RONDO_ABI::detail
