@@ -30,42 +30,41 @@ call on_handles(std::string_view name, auto use) {
 }
 
 void add_handles(std::vector<call>& calls) {
-  calls.insert(
-      calls.end(),
-      {on_handles("timer.cancel",
-                  [](stage& on, rondo::timer name) { on.completed += name.cancel() ? 1U : 0U; }),
-       on_handles("timer.refresh", [](stage&, rondo::timer name) { name.refresh(); }),
-       on_handles("timer.unref, ref", [](stage&, rondo::timer name) { name.unref().ref(); }).up_to(many),
-       at_once("scope.adopt, cancel",
-               [](loop_ref loop, stage& on) {
-                 rondo::scope owner{loop};
-                 on.for_each_item([&](std::size_t) { owner.adopt(loop.set_timeout(1h, [] {})); });
-                 owner.cancel();
-                 on.completed = on.items;
-               }),
-       each("immediate.cancel",
-            [](loop_ref loop, stage&, std::size_t, auto done) {
-              if (loop.set_immediate(done).cancel()) done();
-            }),
-       each("work.cancel",
-            [](loop_ref loop, stage&, std::size_t, auto done) {
-              // The job is over when its callback is destroyed, unrun.
-              const auto count_it = [](auto* completed) { ++*completed; };
-              std::unique_ptr<std::size_t, decltype(count_it)> mark{done.calls};
-              loop.queue_work([] {}, [held = std::move(mark)](const rondo::result<>&) {}).cancel();
-            }),
-       each("notifier, notify",
-            [](loop_ref loop, stage&, std::size_t, auto done) {
-              auto name = std::make_shared<rondo::notifier>();
-              *name = loop.notifier([name, done] { name->cancel(), done(); });
-              name->notify();
-            }),
-       at_once("sender.post", [](loop_ref loop, stage& on) {
-         const rondo::sender sender = loop.sender();
-         on.for_each_item([&](std::size_t) {
-           while (!sender.post(counting_callback<>{&on.completed})) on.step();
-         });
-       })});
+  calls.insert(calls.end(),
+               {on_handles("timer.cancel",
+                           [](stage& on, rondo::timer name) { on.completed += name.cancel() ? 1U : 0U; }),
+                on_handles("timer.refresh", [](stage&, rondo::timer name) { name.refresh(); }),
+                on_handles("timer.unref, ref", [](stage&, rondo::timer name) { name.unref().ref(); }),
+                at_once("scope.adopt, cancel",
+                        [](loop_ref loop, stage& on) {
+                          rondo::scope owner{loop};
+                          on.for_each_item([&](std::size_t) { owner.adopt(loop.set_timeout(1h, [] {})); });
+                          owner.cancel();
+                          on.completed = on.items;
+                        }),
+                each("immediate.cancel",
+                     [](loop_ref loop, stage&, std::size_t, auto done) {
+                       if (loop.set_immediate(done).cancel()) done();
+                     }),
+                each("work.cancel",
+                     [](loop_ref loop, stage&, std::size_t, auto done) {
+                       // The job is over when its callback is destroyed, unrun.
+                       const auto count_it = [](auto* completed) { ++*completed; };
+                       std::unique_ptr<std::size_t, decltype(count_it)> mark{done.calls};
+                       loop.queue_work([] {}, [held = std::move(mark)](const rondo::result<>&) {}).cancel();
+                     }),
+                each("notifier, notify",
+                     [](loop_ref loop, stage&, std::size_t, auto done) {
+                       auto name = std::make_shared<rondo::notifier>();
+                       *name = loop.notifier([name, done] { name->cancel(), done(); });
+                       name->notify();
+                     }),
+                at_once("sender.post", [](loop_ref loop, stage& on) {
+                  const rondo::sender sender = loop.sender();
+                  on.for_each_item([&](std::size_t) {
+                    while (!sender.post(counting_callback<>{&on.completed})) on.step();
+                  });
+                })});
 }
 
 struct tick {};
@@ -168,8 +167,7 @@ void add_promises(std::vector<call>& calls) {
                }),
        combining("all", rondo::all), combining("all_settled", rondo::all_settled),
        combining("race", rondo::race), combining("any", rondo::any),
-       each("a coroutine that sleeps", [](auto& to, auto& on, auto item, auto) { return nap(to, on, item); })
-           .up_to(many),
+       each("a coroutine that sleeps", [](auto& to, auto& on, auto item, auto) { return nap(to, on, item); }),
        each_item<small>("a coroutine that sleeps", "a scope", by_scope,
                         [](auto& to, auto& on, auto item, auto) { return nap<rondo::scope&>(to, on, item); }),
        at_once("coroutines within each other", [](loop_ref loop, stage& on) {
@@ -180,8 +178,8 @@ void add_promises(std::vector<call>& calls) {
 }  // namespace
 
 void add_loop_calls(std::vector<call>& calls) {
-  add_scheduling(calls, "`loop_ref`", by_ref, many);
-  add_scheduling(calls, "a scope", by_scope, many);
+  add_scheduling(calls, "`loop_ref`", by_ref);
+  add_scheduling(calls, "a scope", by_scope);
   add_handles(calls);
   add_emitter<small>(calls);
   add_emitter<large>(calls);

@@ -3,6 +3,7 @@
 
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <rondo/fs.hpp>
 #include <rondo/net.hpp>
@@ -65,6 +66,15 @@ void echo_by_worker(stage& on, rondo::scope& owner) {
   on.for_each_item([&](std::size_t item) { return other.send(item); });
 }
 
+/// One table holds the listeners of all the handles of a loop.
+void listen_and_cancel(stage& on, rondo::scope& owner) {
+  const stream heard = rondo::local::pair(owner).value().first;
+  std::vector<rondo::listener> names;
+  names.reserve(on.items);
+  on.for_each_item([&](std::size_t) { names.push_back(heard.on<event::drain>([] {})); });
+  on.for_each_item([&](std::size_t item) { on.completed += names[shuffled(on, item)].cancel() ? 1U : 0U; });
+}
+
 void open_and_close(stage& on, rondo::scope& /*owner*/) {
   on.for_each_item([&](std::size_t) {
     const auto [first, second] = rondo::local::pair(on.loop()).value();
@@ -85,7 +95,7 @@ void ask_for_status(stage& on, rondo::scope& /*owner*/) {
 
 }  // namespace
 
-void add_io_calls(std::vector<call>& calls) {
+void add_io_calls(std::vector<call>& calls, std::size_t most_shared_items) {
   calls.insert(
       calls.end(),
       {through_a_stream("write, data", small, listen),
@@ -93,6 +103,7 @@ void add_io_calls(std::vector<call>& calls) {
        through_a_stream("write, read_line", small, [](stream in, stage& on, auto) { read_lines(in, on); }),
        through_a_stream("write, one read_exactly", small,
                         [](stream in, stage& on, auto bytes) { read_in_one(in, on, bytes); }),
+       {"on, cancel", "a stream", small, listen_and_cancel, most_shared_items},
        {"send, message", "a worker", small, echo_by_worker},
        {"send, receive", "a UDP socket", small,
         [](stage& on, rondo::scope& owner) { send_to_itself(owner, on); }, most_system_calls},

@@ -1,5 +1,3 @@
-#include <concepts>
-
 #include <rondo/poller/poll_poller.hpp>
 #include <rondo/uring.hpp>
 
@@ -45,27 +43,25 @@ struct stage_of final : stage {
 };
 
 template <class Policy>
-policy describe(std::string_view name, std::size_t most_own_items, std::size_t most_shared_items) {
+policy describe(std::string_view name, std::size_t most_items = any_number) {
   const auto reach = [](stage& on, rondo::scope&) -> auto& { return static_cast<stage_of<Policy>&>(on).own; };
   std::vector<call> calls;
-  add_scheduling(calls, "its own type", reach, std::same_as<Policy, growing> ? any_number : many);
+  add_scheduling(calls, "its own type", reach);
   const auto post = [](auto& to, auto&, auto, auto done) {
     while (!to.post(done)) to.step();  // A fixed loop has room for few.
   };
   calls.push_back(each_item<small>("post", "its own type", reach, post));
   calls.push_back(each_item<large>("post", "its own type", reach, post));
-  for (call& own : calls) own = own.up_to(most_own_items);
   return {name, []() -> std::unique_ptr<stage> { return std::make_unique<stage_of<Policy>>(); }, calls,
-          most_shared_items};
+          most_items};
 }
 
 }  // namespace
 
 std::vector<policy> policies() {
-  return {describe<growing>("The default", any_number, any_number),
-          describe<fixed>("`fixed<N>`", 10'000, 10'000),
-          describe<until_stopped>("`until_stopped`, `poll_poller`", any_number, 10'000),
-          describe<observed>("An observer, io_uring", any_number, 10'000)};
+  return {describe<growing>("The default"), describe<fixed>("`fixed<N>`", 10'000),
+          describe<until_stopped>("`until_stopped`, `poll_poller`"),
+          describe<observed>("An observer, io_uring")};
 }
 
 }  // namespace bench::scale

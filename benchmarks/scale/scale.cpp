@@ -26,12 +26,13 @@ std::vector<std::size_t> sizes_up_to(std::size_t largest) {
 }
 
 /// The same calls in the same order, under every policy.
-std::vector<call> calls_under(const policy& under) {
+std::vector<call> calls_under(const policy& under, std::size_t most_shared_items) {
   std::vector<call> calls;
   add_loop_calls(calls);
-  add_io_calls(calls);
-  for (call& shared : calls) shared = shared.up_to(under.most_shared_items);
+  for (call& shared : calls) shared = shared.up_to(most_shared_items);
+  add_io_calls(calls, most_shared_items);
   calls.insert(calls.begin(), under.own_calls.begin(), under.own_calls.end());
+  for (call& each : calls) each = each.up_to(under.most_items);
   return calls;
 }
 
@@ -40,7 +41,7 @@ std::string measure_all(const std::string& filter, const std::vector<std::size_t
   std::vector<line> lines;
   for (const policy& under : all) {
     std::size_t index = 0;
-    for (const call& timed : calls_under(under)) {
+    for (const call& timed : calls_under(under, &under == &all.front() ? any_number : many)) {
       const std::string name =
           std::string{timed.name} + '/' + std::string{timed.through} + '/' + std::to_string(timed.bytes);
       if (name.find(filter) == std::string::npos) continue;

@@ -33,39 +33,31 @@ call each_item(std::string_view name, std::string_view through, auto reach, auto
           }};
 }
 
-/// `most_timers` limits the slowest of the calls.
-void add_scheduling(std::vector<call>& calls, std::string_view through, auto reach, std::size_t most_timers) {
+void add_scheduling(std::vector<call>& calls, std::string_view through, auto reach) {
   using namespace std::chrono_literals;
-  const auto add = [&](std::string_view name, auto start, std::size_t most_items = any_number) {
-    calls.push_back(each_item<small>(name, through, reach, start).up_to(most_items));
+  const auto add = [&](std::string_view name, auto start) {
+    calls.push_back(each_item<small>(name, through, reach, start));
   };
-  const auto add_twice = [&](std::string_view name, auto start, std::size_t most_large_items = any_number) {
+  const auto add_twice = [&](std::string_view name, auto start) {
     add(name, start);
-    calls.push_back(each_item<large>(name, through, reach, start).up_to(most_large_items));
+    calls.push_back(each_item<large>(name, through, reach, start));
   };
   add_twice("set_immediate", [](auto& to, auto&, auto, auto done) { return to.set_immediate(done); });
   add("schedule",
       [](auto& to, auto&, auto, auto done) { return to.template schedule<rondo::phase::pending>(done); });
   add("next_tick", [](auto& to, auto&, auto, auto done) { return to.next_tick(done); });
   add("queue_microtask", [](auto& to, auto&, auto, auto done) { return to.queue_microtask(done); });
-  add_twice(
-      "set_timeout",
-      [](auto& to, auto& on, auto item, auto done) { return to.set_timeout(delay_of(on, item), done); },
-      most_timers);
-  add(
-      "set_deadline, long past",
-      [](auto& to, auto& on, auto item, auto done) {
-        return to.set_deadline(rondo::time_point{delay_of(on, item)}, done);
-      },
-      most_timers);
-  add(
-      "set_interval, cancelled by itself",
-      [](auto& to, auto& on, auto item, auto) {
-        on.timers.push_back(to.set_interval(1ms + delay_of(on, item), [&on, item] {
-          if (on.timers[item].cancel()) ++on.completed;
-        }));
-      },
-      most_timers);
+  add_twice("set_timeout", [](auto& to, auto& on, auto item, auto done) {
+    return to.set_timeout(delay_of(on, item), done);
+  });
+  add("set_deadline, long past", [](auto& to, auto& on, auto item, auto done) {
+    return to.set_deadline(rondo::time_point{delay_of(on, item)}, done);
+  });
+  add("set_interval, cancelled by itself", [](auto& to, auto& on, auto item, auto) {
+    on.timers.push_back(to.set_interval(1ms + delay_of(on, item), [&on, item] {
+      if (on.timers[item].cancel()) ++on.completed;
+    }));
+  });
   add_twice("queue_work", [](auto& to, auto&, auto, auto done) {
     return to.queue_work([] {}, [done](const rondo::result<>&) { done(); });
   });

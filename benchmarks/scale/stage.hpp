@@ -18,7 +18,7 @@
 namespace bench::scale {
 
 inline constexpr std::size_t any_number = std::numeric_limits<std::size_t>::max();
-/// By this size the items have outgrown the cache. A slow call that is much like another stops here.
+/// By this size the items have outgrown the cache.
 inline constexpr std::size_t many = 1'000'000;
 
 /// A loop of any policy, and what a call's items share. Its clock can skip ahead.
@@ -74,14 +74,15 @@ struct policy {
   std::string_view name;
   std::unique_ptr<stage> (*make_stage)();
   std::vector<call> own_calls;  ///< Through the loop's own type. Every policy lists the same.
-  std::size_t most_shared_items;
+  std::size_t most_items = any_number;
 };
 
 /// The default comes first.
 std::vector<policy> policies();
 
-// The calls that are the same code under every policy.
+/// Those that only pass on to a policy's own calls, or are the same code under every policy.
 void add_loop_calls(std::vector<call>& calls);
-void add_io_calls(std::vector<call>& calls);
+/// `most_shared_items` limits those in which the poller has no part.
+void add_io_calls(std::vector<call>& calls, std::size_t most_shared_items);
 
 }  // namespace bench::scale
