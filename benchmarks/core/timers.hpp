@@ -33,6 +33,11 @@ inline constexpr row deadline_few{.id = "timers/rearm/deadline/1k",
                                   .runs_in = heat::close_together};
 inline constexpr row deadline_fixed =
     deadline_few.variant("timers/rearm/deadline/fixed", "… under `fixed<N>`");
+inline constexpr row deadline_some{.id = "timers/rearm/deadline/30k",
+                                   .title = "Cancel and arm by deadline, 30,000 live",
+                                   .size = 30'000,
+                                   .operations = 200'000,
+                                   .shrinks = true};
 inline constexpr row deadline_many{.id = "timers/rearm/deadline/1M",
                                    .title = "Cancel and arm by deadline, 1,000,000 live",
                                    .size = 1'000'000,
@@ -187,6 +192,7 @@ template <template <class> class Timers, template <class> class Uncancellable = 
 contender enter(std::string_view name) {
   return {name,
           {{deadline_few, rearm<Timers, by::deadline>},
+           {deadline_some, rearm<Timers, by::deadline>},
            {deadline_many, rearm<Timers, by::deadline>},
            {delay_few, rearm<Timers, by::delay>},
            {delay_many, rearm<Timers, by::delay>},

@@ -79,6 +79,7 @@ class bare_timers {
 
 const contender entered{no_library,
                         {{deadline_few, rearm<bare_timers, by::deadline>},
+                         {deadline_some, rearm<bare_timers, by::deadline>},
                          {deadline_many, rearm<bare_timers, by::deadline>},
                          {delay_few, rearm<bare_timers, by::delay>},
                          {delay_many, rearm<bare_timers, by::delay>}}};
