@@ -43,6 +43,7 @@
 #define RONDO_NOINLINE
 #define RONDO_RARE
 #endif
+// Not for what a program always calls, as a constructor: g++ would compile its caller for size as well.
 #define RONDO_COLD RONDO_NOINLINE RONDO_RARE
 
 namespace rondo::inline RONDO_ABI::detail {

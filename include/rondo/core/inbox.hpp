@@ -75,7 +75,7 @@ class inbox {
   void get_up() noexcept { entrance_.bell.get_up(); }
 
   /// Waits for running jobs and for threads that are inside a call, then destroys what was not delivered.
-  RONDO_COLD void close() noexcept {
+  RONDO_NOINLINE void close() noexcept {
     mail_.refuse_posts();
     entrance_.visitors.close();
     jobs_.close();  // after the posts, as a job may go on until one is refused

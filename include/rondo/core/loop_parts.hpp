@@ -47,7 +47,7 @@ struct loop_parts {
 
   // NOLINTBEGIN(bugprone-use-after-move): each option is taken by one part
   template <class... Options>
-  RONDO_COLD explicit loop_parts(Options&&... options)
+  RONDO_NOINLINE explicit loop_parts(Options&&... options)
       : observer(std::forward<Options>(options)...),
         clock(std::forward<Options>(options)...),
         sleeper(std::forward<Options>(options)...),
@@ -61,7 +61,7 @@ struct loop_parts {
   }
   // NOLINTEND(bugprone-use-after-move)
 
-  RONDO_COLD void close(auto& loop) noexcept {
+  RONDO_NOINLINE void close(auto& loop) noexcept {
     if (state != run_state::idle) fatal("a loop was destroyed by one of its own callbacks");
     memory.value.waiting_host = nullptr;
     if constexpr (has_arena) memory.value.is_being_destroyed = true;

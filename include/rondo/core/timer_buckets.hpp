@@ -43,7 +43,7 @@ class timer_buckets {
   static constexpr std::size_t row = 64;
   static constexpr std::size_t none = 9 * row;
 
-  RONDO_COLD timer_buckets() noexcept { earliest_.fill(never); }
+  RONDO_NOINLINE timer_buckets() noexcept { earliest_.fill(never); }
 
   /// For a deadline that is not before the cursor.
   RONDO_INLINE void push_back(task& timer) noexcept {

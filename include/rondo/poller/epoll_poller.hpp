@@ -21,7 +21,7 @@ namespace detail {
 class epoll_backend {
  public:
   /// Raises an error if the process is out of descriptors.
-  RONDO_COLD epoll_backend()
+  RONDO_NOINLINE epoll_backend()
       : epoll_(opened(::epoll_create1(EPOLL_CLOEXEC), "epoll_create1")),
         bell_(opened(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd")),
         alarm_(opened(::timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK), "timerfd_create")) {
@@ -74,7 +74,7 @@ class epoll_backend {
     alarm_time_ = deadline;
   }
 
-  RONDO_COLD static os::descriptor opened(int native, const char* call) {
+  RONDO_NOINLINE static os::descriptor opened(int native, const char* call) {
     if (native < 0) os::error_number(errno).during(call).raise();
     return os::descriptor{native};
   }

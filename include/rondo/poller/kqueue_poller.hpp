@@ -22,7 +22,7 @@ namespace detail {
 class kqueue_backend {
  public:
   /// Raises an error if the process is out of descriptors.
-  RONDO_COLD kqueue_backend() : queue_(or_raise(os::kernel_queue::open())) {
+  RONDO_NOINLINE kqueue_backend() : queue_(or_raise(os::kernel_queue::open())) {
     or_raise(queue_.apply(os::make_event(bell_.native(), EVFILT_READ, EV_ADD)));
   }
 

@@ -21,7 +21,7 @@ class wake_pipe {
   }
 
   /// For a constructor, which has no other way to tell that the process is out of descriptors.
-  RONDO_COLD static wake_pipe open_or_raise() {
+  RONDO_NOINLINE static wake_pipe open_or_raise() {
     result<wake_pipe> opened = open();
     if (!opened) opened.error().during("pipe").raise();
     return *std::move(opened);

@@ -65,7 +65,7 @@ class completion_port {
  public:
   static constexpr ULONG_PTR from_driver = 1;
 
-  RONDO_COLD completion_port()
+  RONDO_NOINLINE completion_port()
       : port_(opened(os::open_native(
                          "CreateIoCompletionPort",
                          [] { return ::CreateIoCompletionPort(INVALID_HANDLE_VALUE, nullptr, 0, MAXLONG); }),
@@ -94,7 +94,7 @@ class completion_port {
  private:
   static constexpr ULONG batch = 256;
 
-  RONDO_COLD static os::descriptor opened(result<os::descriptor> made, const char* call) {
+  RONDO_NOINLINE static os::descriptor opened(result<os::descriptor> made, const char* call) {
     if (!made) made.error().during(call).raise();
     return *std::move(made);
   }

@@ -30,7 +30,7 @@ class kernel_ring {
   ~kernel_ring() { close(); }
 
   /// If it fails, it holds nothing.
-  RONDO_COLD result<> open() {
+  RONDO_NOINLINE result<> open() {
     result<> opened = open_queues();
     if (opened) opened = open_buffers();
     if (opened) opened = set_up("io_uring_enter", [this] { return ::io_uring_get_events(&ring_); });

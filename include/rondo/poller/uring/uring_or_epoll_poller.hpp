@@ -17,7 +17,7 @@ class uring_or_epoll_poller {
   using duration = std::chrono::nanoseconds;
 
   /// Raises an error only if epoll is refused too.
-  RONDO_COLD uring_or_epoll_poller() : uring_status_(uring_.open()) {
+  RONDO_NOINLINE uring_or_epoll_poller() : uring_status_(uring_.open()) {
     if (!uring_status_) epoll_.emplace();
   }
 

@@ -29,7 +29,7 @@ class uring_poller {
   using duration = std::chrono::nanoseconds;
 
   /// Raises an error, which names the system call, if the kernel refuses a ring.
-  RONDO_COLD uring_poller() {
+  RONDO_NOINLINE uring_poller() {
     if (const result<> opened = open(); !opened) opened.error().raise();
   }
 
@@ -108,7 +108,7 @@ class uring_poller {
   struct unopened {};
   explicit uring_poller(unopened /*tag*/) noexcept {}
 
-  RONDO_COLD result<> open() {
+  RONDO_NOINLINE result<> open() {
     os::descriptor bell{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
     if (bell.native() < 0) return os::error_number(errno).during("eventfd");
     result<> opened = ring_.open();
