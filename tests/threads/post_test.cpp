@@ -234,6 +234,7 @@ TEST(GrowingLoop, ABudgetPausesWhileACrowdOfNotifiersIsCollected) {
   support::lifetimes counted;
   auto loop = std::make_unique<virtual_loop>();
   std::vector<rondo::notifier> all;
+  all.reserve(crowd);
   int next = 0;
   for (int made = 0; made < crowd; ++made)
     all.push_back(loop->notifier([&next, made] { EXPECT_EQ(next++, made); }));

@@ -83,7 +83,7 @@ class notifier_cells {
     }};
     // Looking at a few cells keeps the ring within a constant factor of the notifiers in use.
     chosen = ring_.find_reusable(8);
-    if (chosen == nullptr && (chosen = new_cell(made.slots())) != nullptr) ring_.add(*chosen);
+    if (chosen == nullptr) chosen = add_cell(made.slots());
     if (chosen == nullptr) chosen = ring_.find_reusable(ring_.size());
     if (chosen == nullptr) return {};
     made.repeat();
@@ -92,6 +92,12 @@ class notifier_cells {
 
  private:
   using cell = signal_cell<Platform>;
+
+  cell* add_cell(task_slots& slots) {
+    cell* const made = new_cell(slots);
+    if (made != nullptr) ring_.add(*made);
+    return made;
+  }
 
   cell* new_cell(task_slots& slots) {
     if constexpr (Storage::bounded) {
