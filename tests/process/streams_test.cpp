@@ -353,6 +353,15 @@ TEST_P(Terminal, TellsItsSizeAndEachChange) {
   EXPECT_EQ(seen.take(), "100 80");
 }
 
+TEST_P(Terminal, ItsScopeOwnsTheWatcherOfItsSize) {
+  rondo::scope life{loop};
+  const stream screen = life.adopt(open_slave(loop));
+  const rondo::signal_watcher watcher = process::watch_terminal_size(screen, counted.callback()).value();
+  life.cancel();
+  EXPECT_FALSE(watcher.active());
+  EXPECT_EQ(counted.alive(), 0);
+}
+
 TEST_P(Terminal, FailuresLeaveItAsItWas) {
   const stream other = rondo::open_stream(loop, make_pipe().reader.release()).value();
   EXPECT_EQ(process::set_raw_mode(other).error().message(), "set raw mode: the stream is not a terminal");

@@ -127,6 +127,27 @@ class signal_wait {
   afterwards then_;
 };
 
+inline result<signal_watcher> catch_signal(const result<signal_watcher>& made, const origin& from) {
+  if (!made) return made;
+  const int number = made->number();
+  const result<> started = capture([&] { return made->state()->start(from); });
+  if (started) return made;
+  made->state()->slot().cancel();
+  return started.error().during("watch signal " + std::to_string(number));
+}
+
+template <listener_of<event::signal> F>
+result<signal_watcher> with_first_listener(const result<signal_watcher>& made, F&& function) {
+  if (!made) return made;
+  listener added;
+  const on_exit unless_added{[&added, watcher = *made] {
+    if (!added) watcher.close();
+  }};
+  added = made->on<event::signal>(std::forward<F>(function));
+  if (!added) return errc::no_room;
+  return made;
+}
+
 }  // namespace detail
 
 inline promise<event::signal> signal_watcher::next() const {
@@ -142,27 +163,15 @@ namespace process {
 /// one closes, the earlier disposition is back.
 template <loop_like Loop>
 result<signal_watcher> watch_signal(Loop&& loop, int number, origin from = {}) {
-  result<signal_watcher> made =
-      detail::open_handle<signal_watcher, detail::signal_state>(loop, task_kind::watcher, from, number);
-  if (!made) return made;
-  const result<> started = detail::capture([&] { return made->state()->start(from); });
-  if (started) return made;
-  made->state()->slot().cancel();
-  return started.error().during("watch signal " + std::to_string(number));
+  return detail::catch_signal(
+      detail::open_handle<signal_watcher, detail::signal_state>(loop, task_kind::watcher, from, number),
+      from);
 }
 
 /// The same, with its first listener.
 template <loop_like Loop, listener_of<event::signal> F>
 result<signal_watcher> watch_signal(Loop&& loop, int number, F&& function, origin from = {}) {
-  result<signal_watcher> made = watch_signal(loop, number, from);
-  if (!made) return made;
-  listener added;
-  const detail::on_exit unless_added{[&added, watcher = *made] {
-    if (!added) watcher.close();
-  }};
-  added = made->on<event::signal>(std::forward<F>(function));
-  if (!added) return errc::no_room;
-  return made;
+  return detail::with_first_listener(watch_signal(loop, number, from), std::forward<F>(function));
 }
 
 /// Catches the signal from this call until it has come once, or the promise is cancelled. It keeps the loop

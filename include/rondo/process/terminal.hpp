@@ -32,6 +32,7 @@ inline result<window_size> terminal_size(const stream& terminal) {
 }
 
 /// Calls `function` with each new size. The system tells only of the process's controlling terminal.
+/// A scope that owns `terminal` owns the watcher too.
 template <callback<window_size> F>
 result<signal_watcher> watch_terminal_size(const stream& terminal, F&& function, origin from = {}) {
   const result<window_size> at_first = terminal_size(terminal);
@@ -42,7 +43,9 @@ result<signal_watcher> watch_terminal_size(const stream& terminal, F&& function,
     const window_size now = terminal_size(terminal).value_or(known);
     if (std::exchange(known, now) != now) (void)tell(window_size{now});
   };
-  return watch_signal(terminal.get_loop(), *signal, std::move(on_change), from);
+  const result<signal_watcher> made = detail::open_beside<signal_watcher, detail::signal_state>(
+      *terminal.state(), task_kind::watcher, from, *signal);
+  return detail::with_first_listener(detail::catch_signal(made, from), std::move(on_change));
 }
 
 /// In raw mode each key arrives at once, nothing is echoed, and Ctrl-C is a byte. It ends with the stream,
