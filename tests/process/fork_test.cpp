@@ -95,6 +95,18 @@ TEST_P(Fork, RefusesWhatIsNotOneMessageOfAUser) {
             "<send: the message is longer than the limit of 20 bytes> 11111111111111111111 close");
 }
 
+TEST_P(Fork, AChannelThatIsReadNeedsNoMemoryToDisconnect) {
+  const rondo::forked_child child = start(shell("exec cat <&3"));
+  trace_messages(child);
+  {
+    const support::loops_full full;
+    child.disconnect();
+    EXPECT_FALSE(support::loops_full::struck());
+  }
+  run();
+  EXPECT_EQ(seen.take(), "disconnect close");
+}
+
 TEST_P(Fork, HidesInternalMessagesAndReportsBrokenOnes) {
   trace_messages(start(saying("{\"cmd\":\"NODE_X\"}\n\n1\n[2,")));
   run();

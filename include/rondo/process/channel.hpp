@@ -35,7 +35,7 @@ class message_channel : public detail::io_handle<message_channel, detail::messag
   }
 
   /// Sends what is queued, and then ends the connection. No further message is delivered here.
-  void disconnect() const {
+  void disconnect() const noexcept {
     if (is_open()) state()->disconnect();
   }
   [[nodiscard]] bool connected() const noexcept { return is_open() && state()->is_connected(); }

@@ -41,7 +41,7 @@ class forked_child : public child {
 
   message_result send(std::string_view json) const noexcept { return channel_.send(json); }
   promise<std::optional<std::string>> receive() const { return channel_.receive(); }
-  void disconnect() const { channel_.disconnect(); }
+  void disconnect() const noexcept { channel_.disconnect(); }
   [[nodiscard]] bool connected() const noexcept { return channel_.connected(); }
 
   template <class E, listener_of<E> F>

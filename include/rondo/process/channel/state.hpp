@@ -63,9 +63,9 @@ class message_channel_state : public io_emitter<event::message, event::disconnec
     return sent;
   }
 
-  void disconnect() {
+  void disconnect() noexcept {
     is_leaving_ = true;
-    out_.end();
+    if (out_.is_open()) out_.state()->end();  // with no promise, for which there may be no room
     update();
   }
 

@@ -228,7 +228,7 @@ class cluster_state : public io_emitter<event::worker_online, event::worker_exit
   void dismiss(member& worker) noexcept {
     if (worker.status || worker.grace) return;
     if (worker.control.is_open()) worker.control.state()->end();
-    (void)capture([&] { worker.process.disconnect(); });
+    worker.process.disconnect();
     const auto kill = [&worker] { worker.process.kill(SIGKILL); };
     worker.grace = hub().try_timeout(options_.grace, kill, origin_);
     if (!worker.grace) kill();
