@@ -4,10 +4,13 @@ rondo_test(
     name = "stress_test",
     size = "medium",
     srcs = glob(
-        ["posix/*"],
+        ["posix/**"],
         exclude = ["posix/soak.cpp"],
     ),
-    deps = ["//tests/support:pollers"],
+    deps = [
+        "//tests/process:attachments",
+        "//tests/support:pollers",
+    ],
 )
 
 # CI builds it, and does not run it.

@@ -1,5 +1,6 @@
 #include "tests/stress/posix/stage.hpp"
 
+#include <algorithm>
 #include <chrono>
 
 namespace stress {
@@ -26,7 +27,7 @@ void stage::begin(const script& chosen) {
 
 void stage::begin_any() {
   constexpr std::size_t most_scenes = 12;
-  if (scenes_.size() < most_scenes) begin(scripts()[dice.below(scripts().size())]);
+  if (scenes_.size() < most_scenes) begin(repertoire[dice.below(repertoire.size())]);
 }
 
 void stage::make_mischief() {
@@ -92,6 +93,18 @@ void stage::guard(const std::function<void()>& action) {
 std::string scene::new_path() {
   static int paths = 0;
   return stage_->folder_ + '/' + std::to_string(++paths);
+}
+
+bool scene::has_twin() const {
+  return std::ranges::any_of(stage_->scenes_, [this](const auto& each) {
+    return each.get() != this && each->name_ == name_ && each->is_playing();
+  });
+}
+
+void scene::end() {
+  disturb();
+  life_.reset();
+  for (const auto& each : std::exchange(clean_ups_, {})) each();
 }
 
 void scene::check(bool holds, std::string_view otherwise) const {

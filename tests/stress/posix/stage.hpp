@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -42,7 +43,8 @@ class stage {
 
   support::dice dice;
   support::lifetimes counted;
-  int mischief_odds = 0;  ///< One callback in so many. Zero is none.
+  std::span<const script> repertoire = scripts();  ///< What `begin_any` chooses from.
+  int mischief_odds = 0;                           ///< One callback in so many. Zero is none.
   /// Whether something beyond the stage explains errors.
   std::function<bool()> has_excuse = [] { return false; };
 
@@ -69,6 +71,8 @@ class scene {
   [[nodiscard]] rondo::loop_ref loop() const { return loop_; }
   [[nodiscard]] std::string new_path();
   [[nodiscard]] bool is_playing() const { return life_.has_value(); }
+  /// Whether another scene is playing the same script.
+  [[nodiscard]] bool has_twin() const;
 
   /// A value that lasts as long as the stage.
   template <class T>
@@ -87,7 +91,9 @@ class scene {
   /// The scene has been told of an error.
   void fail(const rondo::error& why);
   void disturb() { disturbed_ = true; }
-  void end() { disturb(), life_.reset(); }
+  void end();
+  /// For what the scope cannot own.
+  void at_end(std::function<void()> clean_up) { clean_ups_.push_back(std::move(clean_up)); }
 
   /// Mischief may call `poke` at any time, after the scope has gone too. The scene must still finish.
   void allow(std::function<void()> poke) { pokes_.push_back(std::move(poke)); }
@@ -110,15 +116,19 @@ class scene {
     return handle;
   }
 
-  /// What is known of a handle's last event.
+  /// Of a handle. If that is the loop, the scope owns only its listeners.
+  enum class owner : bool { scope, loop };
+
+  /// What is known of a handle.
   struct watched {
+    owner owned_by;
     bool closed = false;
   };
 
   /// Expects `close` once, and lets mischief close and unref the handle.
   template <class Handle>
-  const watched& watch(const Handle& handle) {
-    watched& state = keep(watched{});
+  const watched& watch(const Handle& handle, owner by = owner::scope) {
+    watched& state = keep(watched{by});
     add_goal();
     on<rondo::event::error>(handle, state, [this](const rondo::error& why) { fail(why); });
     on<rondo::event::close>(handle, state, [this, &state](const rondo::event::close&) {
@@ -167,10 +177,11 @@ class scene {
 
   template <class E, class Handle>
   void listen(const Handle& handle, const watched& state, const std::function<void(const E&)>& body) {
-    granted(handle.template on<E>(cue([this, &state, body](const E& event) {
+    const rondo::listener added = granted(handle.template on<E>(cue([this, &state, body](const E& event) {
       check(!state.closed, "an event came after close");
       body(event);
     })));
+    if (state.owned_by == owner::loop) life().adopt(added);
   }
 
   [[nodiscard]] bool is_upset() const { return disturbed_ || stage_->has_excuse(); }
@@ -182,6 +193,7 @@ class scene {
   int goals_ = 0;
   bool disturbed_ = false;
   std::vector<std::function<void()>> pokes_;
+  std::vector<std::function<void()>> clean_ups_;
   std::vector<std::shared_ptr<void>> kept_;
   std::optional<rondo::scope> life_;
 };

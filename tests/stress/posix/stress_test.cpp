@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <span>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -29,9 +30,13 @@ int setting(const char* name, int otherwise) {
   return text != nullptr ? std::stoi(text) : otherwise;
 }
 
-bool is_wanted(const script& each) {
+std::span<const script> wanted_scripts() {
   const char* const only = std::getenv("RONDO_SCRIPT");  // NOLINT(concurrency-mt-unsafe): nothing sets one
-  return only == nullptr || std::string_view{only} == each.name;
+  if (only == nullptr) return scripts();
+  for (const script& each : scripts())
+    if (std::string_view{only} == each.name) return {&each, 1};
+  ADD_FAILURE() << "No script is called " << only;
+  return scripts();
 }
 
 /// Zero where the system does not list them. Those of io_uring are the kernel's.
@@ -104,6 +109,7 @@ class trials {
 };
 
 void mix(stage& on) {
+  on.repertoire = wanted_scripts();
   on.mischief_odds = 1 << on.dice.below(6);
   for (int scenes = 1 + on.dice.below(6); scenes != 0; --scenes) on.begin_any();
   for (auto rounds = on.dice.of_any_size(6); rounds != 0; --rounds) {
@@ -144,8 +150,8 @@ void fail_each_allocation(shortage::of kind) {
   trials::run([kind](trials& each) {
     const int first = setting("RONDO_FIRST_SEED", 0);
     for (int seed = first; seed < first + setting("RONDO_SEEDS", 1); ++seed)
-      for (const script& chosen : scripts())
-        for (int after = 0; is_wanted(chosen); ++after) {
+      for (const script& chosen : wanted_scripts())
+        for (int after = 0;; ++after) {
           const auto turn = static_cast<unsigned>(seed + after);
           const support::poller_choice& poller = support::pollers()[turn / 2 % support::pollers().size()];
           const std::string name = "RONDO_FIRST_SEED=" + std::to_string(seed) +
