@@ -12,6 +12,7 @@ workspace(name = "rondo")
         "rules_cc",
         "rules_java",
         "rules_python",
+        "rules_shell",
     ]
 ]
 

@@ -1,6 +1,7 @@
 """Macros for Rondo's own tests, examples and benchmarks. Each takes its rule's usual attributes too."""
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+load("@rules_shell//shell:sh_test.bzl", "sh_test")
 load(":compile_failure.bzl", "compile_failure_test")
 load(":warnings.bzl", "WARNINGS")
 
@@ -28,7 +29,7 @@ def rondo_example(name, srcs = None, deps = ["//:rondo"], copts = [], tags = [],
 
 def rondo_node_test(name, programs, data = [], **kwargs):
     """Runs `<name>.js` on Node.js, with the paths of `programs` as its arguments."""
-    native.sh_test(
+    sh_test(
         name = name,
         srcs = ["//tools:run_node"],
         args = ["$(location %s)" % each for each in [name + ".js"] + programs],

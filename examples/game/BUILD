@@ -1,3 +1,4 @@
+load("@rules_shell//shell:sh_test.bzl", "sh_test")
 load("//tools:defs.bzl", "rondo_binary", "rondo_library")
 
 # All but the window, so it needs no SDL.

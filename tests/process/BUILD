@@ -1,3 +1,4 @@
+load("@rules_shell//shell:sh_test.bzl", "sh_test")
 load("//tools:defs.bzl", "rondo_binary", "rondo_library", "rondo_node_test", "rondo_test")
 
 rondo_binary(
