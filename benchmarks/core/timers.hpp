@@ -116,13 +116,16 @@ void rearm(trial& trial) {
   for (std::size_t i = 0; i < live; ++i) timers.arm_at(i, choose.timeout());
 
   trial.repeat([&] {
-    choices local = choose;  // Stays in a register.
+    // These stay in registers, where captures would be loaded again after each call.
+    choices local = choose;
+    const std::size_t count = live;
+    auto& set = timers;
     for (std::size_t left = trial.operations(); left > 0; --left) {
-      const std::size_t index = local.index_below(live);
+      const std::size_t index = local.index_below(count);
       if constexpr (Arming == by::deadline) {
-        timers.arm_at(index, local.timeout());
+        set.arm_at(index, local.timeout());
       } else {
-        timers.arm_after(index, local.timeout());
+        set.arm_after(index, local.timeout());
       }
     }
     choose = local;
