@@ -125,7 +125,7 @@ SUPPORT_ON_EVERY_POLLER(Stress);
 TEST_P(Stress, AnyMixOfHandlesOutlastsAnyMischief) {
   trials::run([](trials& each) {
     const int first = setting("RONDO_FIRST_SEED", 0);
-    const int count = setting("RONDO_SEEDS", 50);
+    const int count = setting("RONDO_SEEDS", 100);
     for (int seed = first; seed < first + count; ++seed)
       if (!each.attempt("RONDO_FIRST_SEED=" + std::to_string(seed), GetParam(), seed, mix)) return;
   });

@@ -32,10 +32,14 @@ inline const std::string noise = [] {
   return bytes;
 }();
 
+inline std::size_t some_size(scene& s, int most_bits) {
+  return static_cast<std::size_t>(s.dice.of_any_size(most_bits));
+}
+
 /// Half of the time, enough to fill the system's buffers.
 inline std::string_view some_bytes(scene& s) {
   const std::size_t size = s.dice.one_in(2) ? noise.size() / 2 : 1;
-  return std::string_view{noise}.substr(s.dice.below(1000U), size + s.dice.of_any_size(17));
+  return std::string_view{noise}.substr(s.dice.below(1000U), size + some_size(s, 17));
 }
 
 inline std::chrono::nanoseconds a_moment(scene& s) {
@@ -62,7 +66,7 @@ struct watched_stream : stream {
       opened.pause();
       s.loop().set_timeout(a_moment(s), [opened] { opened.resume(); });
     });
-    s.allow([&s, opened] { opened.set_high_water_mark(s.dice.of_any_size(18)); });
+    s.allow([&s, opened] { opened.set_high_water_mark(some_size(s, 18)); });
     s.allow_harm([opened] { opened.close(prank); });
     s.allow_harm([opened] { opened.end(); });
     s.allow_harm([&s, opened] { opened.set_idle_timeout(a_moment(s)); });
@@ -76,7 +80,7 @@ inline void pour(
     scene& s, const watched_stream& to, std::string_view bytes, const std::function<void()>& then = [] {}) {
   const auto go_on = [&s, to, &left = s.keep(bytes)](event::drain) {
     while (!left.empty()) {
-      const std::string_view piece = left.substr(0, left.size() / 4 + s.dice.of_any_size(16));
+      const std::string_view piece = left.substr(0, left.size() / 4 + some_size(s, 16));
       left.remove_prefix(piece.size());
       if (!to.write(piece)) return;
     }
