@@ -110,8 +110,9 @@ class alignas(detail::slot_alignment) task : public operation {
       (*place)->referenced_ -= references();
       stamp_ &= ~timer_flag;
     }
-    // Freeing a slot would wait for a store here.
-    if (detail::task_slots* const home = (*place)->slots_; counter.slots_ != home) [[unlikely]]
+    // On a large processor, freeing a slot would wait for this store. On a small one the test costs more.
+    detail::task_slots* const home = (*place)->slots_;
+    if (!RONDO_HOSTED || counter.slots_ != home) [[unlikely]]
       counter.slots_ = home;
     counter.referenced_ += references();
     *place = &counter;
