@@ -286,6 +286,18 @@ TEST_P(Terminal, GivesLinesAndInRawModeKeys) {
   EXPECT_EQ(take(terminal.master, 2), "\r\n");
 }
 
+TEST_P(Terminal, TakesNoKeysUntilItIsRead) {
+  const stream screen = open_slave(loop);
+  screen.on<rondo::event::close>([] {});
+  put(terminal.master.native(), "line\n");
+  EXPECT_EQ(take(terminal.master, 6), "line\r\n");  // the echo, so the line is there
+  run();
+  (void)open_slave(loop).read().then([&](const std::string& got) { seen.add(got); });
+  put(terminal.master.native(), "next\n");
+  run();
+  EXPECT_EQ(seen.take(), "line\n");
+}
+
 TEST_P(Terminal, RawModeEndsHoweverTheStreamDoes) {
   const std::function<void(stream)> endings[] = {
       [](stream raw) { EXPECT_TRUE(process::set_raw_mode(raw, false)); }, [](stream raw) { raw.close(); },

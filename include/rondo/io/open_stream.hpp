@@ -62,7 +62,10 @@ class attached_stream : public polled_stream, public process_wide::chain_link<at
       : polled_stream(
             hub, std::move(owned),
             to.sort == attachment::kind::socket ? io_descriptor::kind::socket : io_descriptor::kind::other,
-            {.reads = to.reads, .writes = to.writes, .batches = !to.is_standard}),
+            {.reads = to.reads,
+             .writes = to.writes,
+             .batches = !to.is_standard,
+             .shares_input = to.sort == attachment::kind::terminal}),
         to_(to) {}
 
   void begin() {

@@ -127,7 +127,7 @@ class stream_state : public stream_transport {
         half_open_(traits.half_open || !traits.reads),
         batches_(traits.batches),
         unwanted_input_(traits.accepted),
-        looks_for_end_(traits.reads && traits.writes),
+        looks_for_end_(traits.reads && traits.writes && !traits.shares_input),
         two_way_(traits.reads && traits.writes) {}
   ~stream_state() = default;
 

@@ -28,6 +28,7 @@ struct stream_traits {
   bool batches = true;    // the small writes of one callback are sent together
   bool accepted = false;  // by a server
   bool half_open = false;
+  bool shares_input = false;  // with other readers, as a terminal does
 };
 
 /// What the rules of a stream ask of a socket, a file or an HTTP body, which only moves bytes. It derives
