@@ -1,4 +1,5 @@
 #include <chrono>
+#include <cstdint>
 #include <functional>
 #include <string>
 
@@ -8,6 +9,7 @@
 
 #include "tests/support/allocations.hpp"
 #include "tests/support/build.hpp"
+#include "tests/support/dice.hpp"
 #include "tests/support/loops.hpp"
 
 namespace {
@@ -291,6 +293,83 @@ TEST_F(Order, AnUnreferencedImmediateDoesNotKeepTheLoopAwake) {
   loop.set_immediate([&] { EXPECT_EQ(support::elapsed(loop), 1h); }).unref();
   loop.set_immediate(seen.says("ran")).unref();
   EXPECT_EQ(run(), "ran");
+}
+
+/// Chains of immediates that now and then do something else.
+template <class Policy>
+class immediates_mostly {
+ public:
+  explicit immediates_mostly(std::uint64_t seed) : dice_(seed) {}
+
+  std::string run() {
+    while (links_ < 300) {
+      add_link();
+      loop_.run();
+      seen_.add("left:" + std::string{loop_.current_phase()});
+    }
+    return seen_.take();
+  }
+
+ private:
+  void add_link() {
+    newest_ = loop_.set_immediate([this] {
+      seen_.add(std::to_string(links_));
+      if (++links_ < 300) add_link();
+      if (dice_.one_in(4)) do_something_else();
+    });
+  }
+
+  template <class Phase>
+  void once_in(const char* word) {
+    repeating_.cancel();
+    repeating_ = loop_.template schedule<Phase>([this, word] { seen_.add(word), repeating_.cancel(); });
+  }
+
+  void do_something_else() {
+    switch (dice_.below(12)) {
+      case 0:
+        return void(loop_.set_timeout(0ms, seen_.says("timeout")));
+      case 1:
+        return void(loop_.template schedule<phase::pending>(seen_.says("pending")));
+      case 2:
+        return once_in<phase::idle>("idle");
+      case 3:
+        return once_in<phase::prepare>("prepare");
+      case 4:
+        return void(loop_.post(seen_.says("post")));
+      case 5:
+        return void(loop_.template schedule<phase::close>(seen_.says("close")));
+      case 6:
+        return void(rondo::loop_ref{loop_}.set_timeout(0ms, seen_.says("timeout")));
+      case 7:
+        return void(loop_.next_tick([this] { do_something_else(); }));
+      case 8:
+        return void(loop_.set_immediate([this] { do_something_else(); }));
+      case 9:
+        return void(newest_.unref());
+      case 10:
+        return void(newest_.cancel());
+      default:
+        return loop_.stop();
+    }
+  }
+
+  support::dice dice_;
+  support::trace seen_;
+  int links_ = 0;
+  rondo::handle newest_;
+  rondo::handle repeating_;
+  rondo::basic_loop<Policy> loop_;
+};
+
+TEST(ShortLaps, CannotBeToldFromWholeOnes) {
+  struct whole_laps : support::virtual_policy {
+    struct observer : rondo::no_observer {};
+  };
+  for (std::uint64_t seed = 0; seed < 100; ++seed)
+    ASSERT_EQ(immediates_mostly<support::virtual_policy>{seed}.run(),
+              immediates_mostly<whole_laps>{seed}.run())
+        << "seed " << seed;
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -35,6 +36,19 @@ TEST_P(Stream, KeepsAllForItsFirstListenerAndThenEndsFinishesAndCloses) {
   run();
   EXPECT_EQ(got + ": " + seen.take(), "sent with the end: end finish close");
   EXPECT_FALSE(near.active() || far.active());
+}
+
+TEST_P(Stream, IsReadAndClosedInTheMiddleOfEndlessImmediates) {
+  far.end("hello");
+  trace_close(near);
+  int links = 0;
+  const std::function<void()> again = [&] {
+    if (++links == 10) collect(near, got);
+    if (near.active()) loop.set_immediate(std::cref(again));
+  };
+  again();
+  run();
+  EXPECT_EQ(got + " " + seen.take(), "hello close");
 }
 
 TEST_P(Stream, FinishesForAListenerThatComesAfterTheCall) {

@@ -146,7 +146,13 @@ class driver {
         return true;
       if constexpr (!std::same_as<Pace, no_limit>)
         if (std::exchange(last, read_ticks(self.loop_.clock()) >= *self.parts().run_end)) break;
-      if (!laps.run_whole(self.loop_, pace)) [[unlikely]]
+      const auto after_immediates = [&]() RONDO_INLINE_LAMBDA {
+        if constexpr (has_short_laps && std::same_as<Pace, no_limit>)
+          return !self.has_only_immediates() || run_short_laps(self);
+        else
+          return true;
+      };
+      if (!laps.run_whole(self.loop_, pace, after_immediates)) [[unlikely]]
         break;
       if constexpr (!parts_type::has_poll) {
         operation_list nothing_arrives;
@@ -154,6 +160,45 @@ class driver {
       }
     }
     return false;
+  }
+
+  /// An observer, a cap on ticks or a phase of the user's could tell that a lap was cut short.
+  static constexpr bool has_short_laps = RONDO_HOSTED && std::same_as<typename policy::phases, node_phases> &&
+                                         !observes<typename policy::observer> && policy::max_ticks == 0;
+
+  [[nodiscard]] RONDO_INLINE bool has_only_immediates() const noexcept {
+    return !parts().lap.phases().any([this]<class Phase>(const Phase& each, auto) RONDO_INLINE_LAMBDA {
+      if constexpr (std::same_as<Phase, phase::check>)
+        return !each.has_work(loop_);
+      else
+        return !each.is_at_rest();
+    });
+  }
+
+  /// Goes from one check phase straight to the next, for as long as those between them would do nothing.
+  /// False if it has paused.
+  RONDO_NOINLINE static bool run_short_laps(driver self) {
+    auto& check = self.loop_.template phase<phase::check>();
+    no_limit pace;
+    for (self.core().in_short_laps = !self.core().stopping;
+         self.core().in_short_laps && !self.needs_polling() && check.begin(self.loop_);) [[likely]]
+      for (;;) {
+        check.run_next(self.loop_);
+        if (!self.parts().lap.drain(self.loop_, pace)) [[unlikely]]
+          return false;
+        if (!check.has_next(self.loop_)) [[likely]]
+          break;
+        if (self.core().stopping) [[unlikely]]
+          return false;
+      }
+    return true;
+  }
+
+  /// False if a `poll` that does not sleep would do nothing.
+  [[nodiscard]] RONDO_INLINE bool needs_polling() const noexcept {
+    if constexpr (parts_type::has_io)
+      if (sleeper().busy()) return true;
+    return parts().inbox.rung();
   }
 
   [[nodiscard]] RONDO_INLINE bool kept_alive() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -16,6 +17,10 @@ namespace rondo::inline RONDO_ABI::detail {
 
 template <class Phase>
 inline constexpr bool is_always = requires { &Phase::ran_in_this_step; };
+
+struct go_on {
+  constexpr bool operator()() const noexcept { return true; }
+};
 
 /// The order of callbacks. It keeps its place, so a pause or an exception changes nothing about that order.
 /// Each function that returns `bool` returns false when it has paused.
@@ -40,10 +45,13 @@ class lap {
     return unfinished() ? resume(loop, pace) : run_whole(loop, pace);
   }
 
-  RONDO_INLINE bool run_whole(auto& loop, auto& pace) {
+  /// `after_immediates` is called if the check phase has run any. It too returns false when it has paused.
+  template <std::predicate After = go_on>
+  RONDO_INLINE bool run_whole(auto& loop, auto& pace, After after_immediates = {}) {
     return finish(loop, pace, phases_.any([&]<class Index>(auto& phase, Index) RONDO_INLINE_LAMBDA {
       if constexpr (Index::value == phases_type::busiest) {
-        if (begin(phase, loop) && !run_phase<Index::value>(phase, loop, pace)) [[unlikely]]
+        if (begin(phase, loop) && !(run_phase<Index::value>(phase, loop, pace) && after_immediates()))
+            [[unlikely]]
           return true;
       } else if (begin(phase, loop)) [[unlikely]] {
         if (!call_phase<Index::value>(phase, loop, pace)) return true;

@@ -153,7 +153,9 @@ class basic_loop
   void fail(const error& what) { core().fail(what); }
 
   template <class Phase>
-  [[nodiscard]] auto& phase() noexcept {
+  [[nodiscard]] RONDO_TINY auto& phase() noexcept {
+    if constexpr (!std::same_as<Phase, phase::check>)
+      core().end_short_laps();  // all that is added to it comes this way
     if constexpr (require_phase<Phase>())
       return parts_.lap.phases().template at<phases::template index_of<Phase>>();
     else

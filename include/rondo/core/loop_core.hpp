@@ -68,6 +68,7 @@ struct loop_core : task_slots {
   void stop() noexcept {
     check_thread();
     stopping = true;
+    end_short_laps();
     tell_host();
   }
   void stop(int code) noexcept {

@@ -55,6 +55,7 @@ class poll {
   /// For the next of a batch, such as a datagram: it is a callback of its own, in this lap.
   void append(operation& next) noexcept { arrived_.push_back(next); }
 
+  [[nodiscard]] bool is_at_rest() const noexcept { return arrived_.empty(); }
   [[nodiscard]] bool has_work(auto& loop) const noexcept { return has_next(loop); }
   [[nodiscard]] bool keeps_alive(auto& loop) const noexcept { return has_next(loop); }
 
@@ -75,3 +76,11 @@ struct close : queue_phase {
 };
 
 }  // namespace rondo::inline RONDO_ABI::phase
+
+namespace rondo::inline RONDO_ABI::detail {
+
+/// Each of these has `is_at_rest`: true if it holds nothing, and so its `begin` can be left out.
+using node_phases = phase_list<phase::timers, phase::pending, phase::idle, phase::prepare, phase::poll,
+                               phase::check, phase::close>;
+
+}  // namespace rondo::inline RONDO_ABI::detail

@@ -27,6 +27,7 @@ class queue_phase {
   }
   RONDO_INLINE void run_next(auto& loop) { loop.invoke(waiting_.pop_front()); }
 
+  [[nodiscard]] bool is_at_rest() const noexcept { return waiting_.empty(); }
   [[nodiscard]] bool keeps_alive(auto& /*loop*/) const noexcept { return owner_.has_referenced(); }
 
   template <class Loop>
@@ -66,6 +67,7 @@ class repeating_phase {
     loop.invoke(next);
   }
 
+  [[nodiscard]] bool is_at_rest() const noexcept { return !maybe_used_; }
   [[nodiscard]] bool keeps_alive(auto& /*loop*/) const noexcept { return owner_.has_referenced(); }
 
  protected:

@@ -67,12 +67,20 @@ struct task_slots {
       std::exchange(waiting_host, nullptr)(*this);
   }
 
+  /// For whatever may give another phase than check something to do, or may end the run.
+  RONDO_TINY void end_short_laps() noexcept {
+#if RONDO_HOSTED
+    in_short_laps = false;
+#endif
+  }
+
   list_link* free = nullptr;  // chained by `previous`, so that a free slot is not linked()
   task_owner unplaced;        // of tasks that have joined no phase; its count means nothing
   arena* memory = nullptr;    // null under fixed<N, Bytes, 0>
   void (*waiting_host)(task_slots&) noexcept = nullptr;
 #if RONDO_HOSTED
   const thread_check* guard = nullptr;  // set while the loop runs
+  bool in_short_laps = false;
 #endif
 };
 
@@ -137,6 +145,7 @@ class alignas(detail::slot_alignment) task : public operation {
   [[nodiscard]] bool live() const noexcept { return has(live_flag); }
   [[nodiscard]] bool referenced() const noexcept { return has(referenced_flag); }
   void set_referenced(bool wanted) noexcept {
+    if (!wanted) slots().end_short_laps();
     owner().referenced_ += static_cast<std::size_t>(wanted) - references();
     stamp_ = (stamp_ & ~referenced_flag) | static_cast<std::uint64_t>(wanted);
   }

@@ -114,6 +114,7 @@ class timer_phase : timer_owner {
     loop.invoke(*timer);
   }
 
+  [[nodiscard]] bool is_at_rest() const noexcept { return queue_.empty(); }
   [[nodiscard]] bool keeps_alive(auto& /*loop*/) const noexcept { return has_referenced(); }
 
  protected:
