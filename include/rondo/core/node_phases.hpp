@@ -53,6 +53,7 @@ class poll {
   RONDO_INLINE void run_next(auto& loop) { loop.invoke(arrived_.pop_front()); }
 
   /// For the next of a batch, such as a datagram: it is a callback of its own, in this lap.
+  /// Only a callback of this phase may call it.
   void append(operation& next) noexcept { arrived_.push_back(next); }
 
   [[nodiscard]] bool is_at_rest() const noexcept { return arrived_.empty(); }

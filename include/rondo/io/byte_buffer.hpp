@@ -41,6 +41,11 @@ class byte_buffer {
     return {};
   }
 
+  /// Makes room for appends that follow at once, so that they move nothing.
+  result<> reserve(std::size_t more) noexcept {
+    return more > capacity_ - end_ ? make_room(more) : result<>{};
+  }
+
   void consume(std::size_t count) noexcept {
     begin_ += count;
     if (empty()) clear();

@@ -98,6 +98,8 @@ class stream_state : public stream_transport {
     if (!need_extras()) return;
     if (input_ == input::ended) input_ = input::exhausted;
     const byte_buffer later{std::move(extras_->backlog)};
+    if (const result<> room = extras_->backlog.reserve(bytes.size() + later.size()); !room)
+      return fail(room.error());
     if (store(extras_->backlog, bytes) && store(extras_->backlog, later.view())) update();
   }
 
