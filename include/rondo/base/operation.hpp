@@ -4,7 +4,7 @@
 
 namespace rondo::inline RONDO_ABI {
 
-enum class action : bool { destroy, run };
+enum class action : unsigned char { destroy, run };
 
 /// Something to do later: a list node with one function that either runs or destroys it.
 /// Whoever takes it off its list calls exactly one of the two, on the loop's thread.

@@ -25,7 +25,11 @@ class queue_phase {
   [[nodiscard]] RONDO_INLINE bool has_next(auto& /*loop*/) const noexcept {
     return !waiting_.empty() && static_cast<std::size_t>(waiting_.front().deadline) != lap_;
   }
-  RONDO_INLINE void run_next(auto& loop) { loop.invoke(waiting_.pop_front()); }
+  RONDO_INLINE void run_next(auto& loop) {
+    task& next = waiting_.pop_front();
+    loop.observer().invoking(next);
+    next.run_from(loop.core());
+  }
 
   [[nodiscard]] bool is_at_rest() const noexcept { return waiting_.empty(); }
   [[nodiscard]] bool keeps_alive(auto& /*loop*/) const noexcept { return owner_.has_referenced(); }

@@ -15,6 +15,7 @@
 
 namespace rondo::inline RONDO_ABI {
 
+class queue_phase;
 class task;
 
 namespace detail {
@@ -200,6 +201,8 @@ class alignas(detail::slot_alignment) task : public operation {
   detail::ticks period = 0;
 
  private:
+  friend queue_phase;
+
   // The stamp is a generation above these flags. At a reuse every 4 ns it would wrap after 4 years.
   static constexpr std::uint64_t referenced_flag = 1;
   static constexpr std::uint64_t live_flag = 2;
@@ -212,6 +215,8 @@ class alignas(detail::slot_alignment) task : public operation {
   static constexpr std::uint64_t all_flags =
       511;  // not 255: a byte store would stall the next load of the word
 
+  static constexpr action only_call{2};  // the caller frees the task
+
   [[nodiscard]] bool has(std::uint64_t flag) const noexcept { return (stamp_ & flag) != 0; }
   [[nodiscard]] std::size_t references() const noexcept { return static_cast<std::size_t>(referenced()); }
 
@@ -222,15 +227,30 @@ class alignas(detail::slot_alignment) task : public operation {
     using destroyed = std::conditional_t<std::is_trivially_destructible_v<F>, void, F>;
     if (what == action::destroy) [[unlikely]]
       return self.discard<destroyed>();
-    self.stamp_ |= running_flag;
+    const auto call = [&]() RONDO_INLINE_LAMBDA { (void)detail::object_at<F>(detail::bytes_after(self))(); };
+    if constexpr (RONDO_HOSTED && std::is_void_v<destroyed>)
+      if (what == only_call) return call();
+    self.run_and_free<destroyed>(call);
+  }
+
+  /// As `run`, for a caller that has `slots()` at hand. A processor holds loads back until it knows where the
+  /// earlier stores go, so finding the free list through the task can double the cost of a chain.
+  RONDO_INLINE void run_from(detail::task_slots& home) {
+    if (!RONDO_HOSTED || !has(trivial_flag)) return run();
+    run_and_free<void>([this]() RONDO_INLINE_LAMBDA { act(*this, only_call); }, &home);
+  }
+
+  template <class F>
+  RONDO_INLINE void run_and_free(std::invocable auto call, detail::task_slots* home = nullptr) {
+    stamp_ |= running_flag;
     bool returned = false;
     const detail::on_exit afterwards{[&]() RONDO_INLINE_LAMBDA {
-      if (!returned || self.linked() || self.has(repeats_flag | tied_flag)) [[unlikely]]
-        self.finish_run();
+      if (!returned || linked() || has(repeats_flag | tied_flag)) [[unlikely]]
+        finish_run();
       else
-        self.dispose<destroyed, false>();
+        dispose<F, false>(home);
     }};
-    (void)detail::object_at<F>(detail::bytes_after(self))();
+    call();
     returned = true;
   }
 
@@ -245,11 +265,11 @@ class alignas(detail::slot_alignment) task : public operation {
   }
 
   template <class F, bool MayBeTied = true>
-  RONDO_INLINE void dispose() noexcept {
+  RONDO_INLINE void dispose(detail::task_slots* known = nullptr) noexcept {
     detail::task_slots& home = retire<MayBeTied>(0);  // first, as the captures may hold the task's own handle
     if constexpr (!std::is_void_v<F>)
       std::destroy_at(std::addressof(detail::object_at<F>(detail::bytes_after(*this))));
-    free(home);
+    free(known != nullptr ? *known : home);
   }
 
   /// Makes every handle stale, and leaves only `flags` set.
