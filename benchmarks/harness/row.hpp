@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <optional>
 #include <source_location>
@@ -58,21 +59,22 @@ struct row {
   goal target{};
   bool shrinks = false;  ///< Whether a smoke run may lower `size` and `operations`.
   heat runs_in = heat::main;
-  const row* base = nullptr;  ///< Lends its figures for the peers that do not enter this row.
+  std::chrono::seconds allowance{2};  ///< A contender that has used it up stops after 3 repetitions.
+  const row* base = nullptr;          ///< Lends its figures for the peers that do not enter this row.
   std::source_location defined_at = std::source_location::current();
 
   /// The same workload through another of Rondo's interfaces: beside the same peers, with no target.
   [[nodiscard]] constexpr row variant(std::string_view new_id, std::string_view new_title,
                                       std::source_location where = std::source_location::current()) const {
-    return {new_id, new_title, measured_in, size, operations, {}, shrinks, runs_in, this, where};
+    return {new_id, new_title, measured_in, size, operations, {}, shrinks, runs_in, allowance, this, where};
   }
 
   /// The same workload, which must not allocate once it is warm.
   [[nodiscard]] constexpr row without_allocating(
       std::string_view new_id, std::string_view new_title,
       std::source_location where = std::source_location::current()) const {
-    return {new_id,     new_title, unit::allocations, size,    operations,
-            at_most(0), shrinks,   runs_in,           nullptr, where};
+    return {new_id,  new_title, unit::allocations, size,    operations, at_most(0),
+            shrinks, runs_in,   allowance,         nullptr, where};
   }
 };
 

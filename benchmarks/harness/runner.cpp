@@ -69,22 +69,24 @@ std::vector<cell> select_cells(const std::string& filter) {
   return cells;
 }
 
-/// Keeps the whole run short: an entry that is slow to run gets 3 repetitions.
+/// Keeps the whole run short: an entry that is slow to run gets fewer repetitions.
 class allowance {
  public:
-  [[nodiscard]] bool is_spent() const { return repetitions_ >= 3 && spent_ > std::chrono::seconds{2}; }
+  explicit allowance(std::chrono::seconds total) : left_{total} {}
+
+  [[nodiscard]] bool is_spent() const { return repetitions_ >= 3 && left_.count() < 0; }
 
   void charge(const benchmark::State& state, std::chrono::nanoseconds time) {
     // Google Benchmark's first calls only search for the number of iterations.
     if (std::exchange(iterations_, state.max_iterations) != state.max_iterations) repetitions_ = 0;
     ++repetitions_;
-    spent_ += time;
+    left_ -= time;
   }
 
  private:
   benchmark::IterationCount iterations_ = 0;
   int repetitions_ = 0;
-  std::chrono::nanoseconds spent_{};
+  std::chrono::nanoseconds left_;
 };
 
 row shrunk(row workload) {
@@ -98,7 +100,8 @@ constexpr const char* skipped_counter = "skipped";
 constexpr int short_turns_each = 60;
 
 void register_benchmark(const std::string& name, const entry& made) {
-  const auto run = [name, &made, time = std::make_shared<allowance>()](benchmark::State& state) {
+  const auto run = [name, &made,
+                    time = std::make_shared<allowance>(made.workload->allowance)](benchmark::State& state) {
     state.counters[skipped_counter] = time->is_spent() ? 1 : 0;
     if (time->is_spent()) {
       while (state.KeepRunning()) continue;

@@ -8,7 +8,9 @@ namespace bench::hello {
 inline constexpr row plain{.id = "http/hello/callback",
                            .title = "HTTP hello, one core, 100 connections, `wrk`",
                            .measured_in = unit::wall_and_cpu_nanoseconds,
-                           .target = times(1, "nginx")};
+                           .target = times(1, "nginx"),
+                           .runs_in = heat::short_turns,
+                           .allowance = std::chrono::seconds{12}};
 inline constexpr row plain_awaited = plain.variant("http/hello/coroutine", "… with a coroutine");
 inline constexpr row plain_on_uring = plain.variant("http/hello/uring", "… on uring_poller");
 

@@ -141,7 +141,7 @@ attempt under_load(server serve) {
     if (!smoke()) run_wrk(port.number(), cpus.back(), trial.size(), 0.3);
     trial.report_with_cpu([&] {
       const double before = running.cpu_nanoseconds();
-      const tally counted = run_wrk(port.number(), cpus.back(), trial.size(), smoke() ? 0.05 : 0.7);
+      const tally counted = run_wrk(port.number(), cpus.back(), trial.size(), smoke() ? 0.05 : 0.3);
       return timing{.wall = 1e3 * counted.microseconds / counted.requests,
                     .cpu = (running.cpu_nanoseconds() - before) / counted.requests};
     });
