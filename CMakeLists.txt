@@ -1,5 +1,5 @@
 # Only offers and installs the headers. Rondo's tests, examples and benchmarks are built with Bazel.
-cmake_minimum_required(VERSION 3.21...3.31)
+cmake_minimum_required(VERSION 4.4)
 
 file(STRINGS include/rondo/base/version.hpp version REGEX "^#define RONDO_VERSION_")
 list(TRANSFORM version REPLACE "[^0-9]" "")

@@ -21,6 +21,16 @@ need_library() {
   need "$1" pkg-config --exists "$2" 2>/dev/null
 }
 
+# Usage: require NAME VERSION COMMAND...   For a tool that is newer than Debian's. Fails unless COMMAND prints
+# that version or a later one.
+require() {
+  local found
+  found=$("${@:3}" 2>/dev/null | grep -m1 -oE '[0-9]+(\.[0-9]+)+') || true
+  [[ $found ]] && printf '%s\n' "$2" "$found" | sort --version-sort --check=quiet && return
+  echo "Rondo needs $1 $2 or later on PATH, and found ${found:-none}. conda-forge has it." >&2
+  return 1
+}
+
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }

@@ -14,7 +14,7 @@ constexpr row one_timer{.id = "compile/one_timer",
 
 contender enter(std::string_view name, const std::string& program) {
   const std::string command =
-      COMPILER " -std=c++20 -O2 -Iinclude -c -o /dev/null benchmarks/compile/" + program;
+      COMPILER " -std=c++23 -O2 -Iinclude -c -o /dev/null benchmarks/compile/" + program;
   const auto seconds_to_compile = [command] {
     const auto start = std::chrono::steady_clock::now();
     check(output_of(smoke() ? command + " -E" : command).has_value(), "the program compiles");

@@ -256,9 +256,18 @@ class coroutine : public returning_coroutine<T> {
   }
 };
 
+/// `First` is asked last: it may be a lambda, whose type is still incomplete here.
+template <class First = int, class... Rest>
+consteval bool any_has_loop() {
+  if constexpr ((has_loop<Rest> || ...))
+    return true;
+  else
+    return has_loop<First>;
+}
+
 template <class T, class... Parameters>
 consteval auto coroutine_for() {
-  constexpr bool finds_loop = (has_loop<Parameters> || ...);
+  constexpr bool finds_loop = any_has_loop<Parameters...>();
   static_assert(
       finds_loop,
       "rondo: a coroutine needs a loop, loop_ref or scope as a parameter, or get_loop() in its object");

@@ -138,8 +138,9 @@ TEST_P(FileStream, AListenerMayPauseResumeOrCloseAndStillReadItsBytes) {
 }
 
 rondo::promise<void> number_lines(stream in, stream out) {
-  for (int number = 1; const std::optional<std::string> line = co_await in.read_line(); ++number)
-    co_await out.write(std::to_string(number) + *line);
+  int number = 0;
+  while (const std::optional<std::string> line = co_await in.read_line())
+    co_await out.write(std::to_string(++number) + *line);
   co_await out.end();
 }
 

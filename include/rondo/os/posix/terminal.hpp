@@ -106,7 +106,7 @@ class raw_mode : process_wide::raw_terminal {
     native = own_.native();
     device = *which;
     process = ::getpid();
-    for (std::size_t index = 0; signal_listener & each : mourners_) {
+    for (std::size_t index = 0; signal_listener& each : mourners_) {
       each.hear = [](const signal_listener&) noexcept { restore_all_under_lock(); };
       each.signal_number = fatal_signals[index++];
       if (result<> added = signals::add(each, signals::role::mourner); !added) return added;
