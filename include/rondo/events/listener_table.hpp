@@ -135,8 +135,15 @@ class listener_table {
  private:
   /// A call that runs users' code, which may remove any listener or destroy the table.
   struct visit {
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdangling-pointer"  // only a table that is gone is left pointing here
+#endif
     RONDO_INLINE explicit visit(listener_table& owner) noexcept
         : table(&owner), outer(std::exchange(owner.innermost_, this)), dispose(owner.nodes_.get_disposer()) {}
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic pop
+#endif
     visit(const visit&) = delete;
     visit& operator=(const visit&) = delete;
     RONDO_INLINE ~visit() {
