@@ -11,7 +11,8 @@ namespace bench::immediates {
 inline constexpr row chain{.id = "immediates/chain/plain",
                            .title = "Chain of immediates, one a lap",
                            .operations = 20'000,
-                           .target = times(2, "Asio")};
+                           .target = times(2, "Asio"),
+                           .runs_in = heat::close_together};
 inline constexpr row chain_by_ref = chain.variant("immediates/chain/loop_ref", "… through `loop_ref`");
 inline constexpr row chain_fixed = chain.variant("immediates/chain/fixed", "… under `fixed<N>`");
 inline constexpr row chain_beside_socket{.id = "immediates/chain/socket",

@@ -46,6 +46,14 @@
 // Not for what a program always calls, as a constructor: g++ would compile its caller for size as well.
 #define RONDO_COLD RONDO_NOINLINE RONDO_RARE
 
+// For the condition of a long loop. With `[[likely]]` g++ expects few turns, and keeps its variables on the
+// stack.
+#ifdef __GNUC__
+#define RONDO_NEARLY_ALWAYS(condition) (__builtin_expect_with_probability((condition), 1, 0.999) != 0)
+#else
+#define RONDO_NEARLY_ALWAYS(condition) (condition)
+#endif
+
 namespace rondo::inline RONDO_ABI::detail {
 
 // An address to prefetch need not be valid, so adding to the pointer itself could be undefined.

@@ -180,8 +180,8 @@ class driver {
   RONDO_NOINLINE static bool run_short_laps(driver self) {
     auto& check = self.loop_.template phase<phase::check>();
     no_limit pace;
-    for (self.core().in_short_laps = !self.core().stopping;
-         self.core().in_short_laps && !self.needs_polling() && check.begin(self.loop_);) [[likely]]
+    self.core().in_short_laps = !self.core().stopping;
+    while (RONDO_NEARLY_ALWAYS(self.core().in_short_laps && !self.needs_polling() && check.begin(self.loop_)))
       for (;;) {
         check.run_next(self.loop_);
         if (!self.parts().lap.drain(self.loop_, pace)) [[unlikely]]
