@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iomanip>
-#include <sstream>
+#include <format>
 
 namespace bench {
 
@@ -42,11 +41,7 @@ verdict verdict_on(const row_result& result) {
 }
 
 std::string number(double value) {
-  if (value < 100) {
-    std::ostringstream stream;
-    stream << std::setprecision(3) << value;
-    return stream.str();
-  }
+  if (value < 100) return std::format("{:.3g}", value);
   std::string digits = std::to_string(std::llround(value));
   for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, 1, ',');
   return digits;
@@ -60,7 +55,7 @@ std::string ratios(const row_result& result) {
   if (ours == nullptr) return text;
   std::vector<const figure*> shown{nullptr};
   for (const figure* peer : {peer_to_beat(result), best_peer(result), figure_of(result, no_library)}) {
-    if (std::ranges::find(shown, peer) != shown.end()) continue;
+    if (std::ranges::contains(shown, peer)) continue;
     shown.push_back(peer);
     text += (text.empty() ? "" : ", ") + multiple(peer->value / ours->value, peer->contender);
   }

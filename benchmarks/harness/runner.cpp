@@ -41,7 +41,7 @@ std::vector<const row*> entered_rows() {
   std::vector<const row*> rows;
   std::map<std::string_view, std::size_t> rank_of_file;
   for (const entry& made : entries()) {
-    if (std::ranges::find(rows, made.workload) == rows.end()) rows.push_back(made.workload);
+    if (!std::ranges::contains(rows, made.workload)) rows.push_back(made.workload);
     rank_of_file.try_emplace(made.workload->defined_at.file_name(), rank_of_file.size());
   }
   std::ranges::sort(rows, {}, [&](const row* workload) {

@@ -58,7 +58,7 @@ std::vector<std::string_view> contenders_in(const std::vector<row_result>& resul
   std::vector<std::string_view> names{subject};
   for (const row_result& result : results) {
     for (const figure& next : result.figures) {
-      if (std::ranges::find(names, next.contender) == names.end()) names.push_back(next.contender);
+      if (!std::ranges::contains(names, next.contender)) names.push_back(next.contender);
     }
   }
   return names;

@@ -8,6 +8,7 @@
 // --table rewrites the tables in a page, and --smoke runs everything, briefly, to show that it works.
 
 #include <exception>
+#include <format>
 #include <iostream>
 #include <string>
 
@@ -42,9 +43,8 @@ std::string measure_all(const std::string& filter, const std::vector<std::size_t
   for (const policy& under : all) {
     std::size_t index = 0;
     for (const call& timed : calls_under(under, &under == &all.front() ? any_number : many)) {
-      const std::string name =
-          std::string{timed.name} + '/' + std::string{timed.through} + '/' + std::to_string(timed.bytes);
-      if (name.find(filter) == std::string::npos) continue;
+      const std::string name = std::format("{}/{}/{}", timed.name, timed.through, timed.bytes);
+      if (!name.contains(filter)) continue;
       if (!smoke()) std::cerr << under.name << ": " << name << ": ";
       if (index == lines.size()) lines.push_back({timed, {}});
       series& costs = lines[index++].by_policy.emplace_back();
