@@ -269,7 +269,7 @@ class alignas(detail::slot_alignment) task : public operation {
     detail::task_slots& home = retire<MayBeTied>(0);  // first, as the captures may hold the task's own handle
     if constexpr (!std::is_void_v<F>)
       std::destroy_at(std::addressof(detail::object_at<F>(detail::bytes_after(*this))));
-    free(known != nullptr ? *known : home);
+    free(RONDO_HOSTED && known != nullptr ? *known : home);
   }
 
   /// Makes every handle stale, and leaves only `flags` set.
