@@ -1,8 +1,12 @@
-// What a timer's row would cost if cancelling and arming did only what they must.
+// What a timer's row would cost if cancelling, arming and waiting did only what they must.
 
 #include <algorithm>
 #include <array>
 #include <utility>
+
+#include <sys/epoll.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
 
 #include "benchmarks/core/timers.hpp"
 
@@ -77,12 +81,44 @@ class bare_timers {
   Callback callback_;
 };
 
+/// One timerfd, waited for as a loop must: in epoll, where other descriptors could be too.
+template <class Callback>
+class bare_alarm {
+ public:
+  bare_alarm(std::size_t /*count*/, Callback callback) : callback_{callback} {
+    epoll_event wanted{.events = EPOLLIN | EPOLLET, .data = {}};
+    check(::epoll_ctl(epoll_, EPOLL_CTL_ADD, alarm_, &wanted) == 0, "epoll watches a timerfd");
+  }
+  bare_alarm(const bare_alarm&) = delete;
+  bare_alarm& operator=(const bare_alarm&) = delete;
+  ~bare_alarm() {
+    ::close(alarm_);
+    ::close(epoll_);
+  }
+
+  /// For less than a second.
+  void arm_after(std::size_t /*index*/, std::chrono::nanoseconds delay) const {
+    const itimerspec once{.it_interval = {}, .it_value = {.tv_sec = 0, .tv_nsec = delay.count()}};
+    ::timerfd_settime(alarm_, 0, &once, nullptr);
+  }
+
+  void run() {
+    if (epoll_event expired{}; ::epoll_wait(epoll_, &expired, 1, -1) == 1) callback_();
+  }
+
+ private:
+  int epoll_ = ::epoll_create1(EPOLL_CLOEXEC);
+  int alarm_ = ::timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+  Callback callback_;
+};
+
 const contender entered{no_library,
                         {{deadline_few, rearm<bare_timers, by::deadline>},
                          {deadline_some, rearm<bare_timers, by::deadline>},
                          {deadline_many, rearm<bare_timers, by::deadline>},
                          {delay_few, rearm<bare_timers, by::delay>},
-                         {delay_many, rearm<bare_timers, by::delay>}}};
+                         {delay_many, rearm<bare_timers, by::delay>},
+                         {lateness, time_lateness<bare_alarm>}}};
 
 }  // namespace
 }  // namespace bench::timers

@@ -102,7 +102,7 @@ struct arena_blocks {
   arena* source;
 
   // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it cannot see which policies have an arena
-  [[nodiscard]] void* allocate(std::size_t bytes) const { return source->allocate(bytes); }
+  [[nodiscard]] RONDO_INLINE void* allocate(std::size_t bytes) const { return source->allocate(bytes); }
   void deallocate(void* block, std::size_t bytes) const noexcept { source->deallocate(block, bytes); }
 };
 

@@ -13,7 +13,7 @@ namespace rondo::inline RONDO_ABI::detail {
 struct io_root : task_owner, operation {
   /// The loop is about to return, so nothing can wait for more.
   void flush_all() noexcept {
-    if (linked()) run();
+    while (linked()) run();
     while (!held_back.empty()) held_back.pop_front().run();
   }
 
@@ -35,11 +35,14 @@ template <class Loop>
 struct io_calls_to {
   static Loop& of(void* loop) noexcept { return *static_cast<Loop*>(loop); }
 
+  // Through a lambda there would be two returns, and after a system call each is mispredicted.
+  static io_outcome collect(void* loop, io_request& request, std::span<char> spare) noexcept {
+    return of(loop).poller().collect(request, spare);
+  }
+
   static constexpr io_calls table{
       [](void* loop, io_request& request) noexcept { of(loop).poller().start(request); },
-      [](void* loop, io_request& request, std::span<char> spare) noexcept {
-        return of(loop).poller().collect(request, spare);
-      },
+      &collect,
       [](void* loop, io_request& request) noexcept { return of(loop).poller().cancel(request); },
       [](void* loop, io_descriptor& source) noexcept { of(loop).poller().forget(source); },
       [](void* loop, task& made, task_kind kind, const origin& from) noexcept {

@@ -51,7 +51,7 @@ class byte_buffer {
     if (empty()) clear();
   }
 
-  void clear() noexcept {
+  RONDO_INLINE void clear() noexcept {
     if (data_ != nullptr) memory_->deallocate(std::exchange(data_, nullptr), capacity_);
     begin_ = end_ = capacity_ = 0;
   }

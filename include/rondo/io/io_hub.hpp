@@ -98,12 +98,6 @@ class io_hub : public io_root {
     if (!batch.linked()) held_back.push_back(batch);
   }
 
-  /// Runs those batches now.
-  void flush() noexcept {
-    unlink();
-    while (!batches_.empty()) batches_.pop_front().run();
-  }
-
  private:
   friend class io_object;
 
@@ -115,6 +109,14 @@ class io_hub : public io_root {
   struct shared_of : shared_entry {
     T value;
   };
+
+  void flush() {
+    for (unlink(); !batches_.empty();) {
+      operation& batch = batches_.pop_front();
+      if (batches_.empty()) return batch.run();  // a jump: after a system call each return is mispredicted
+      batch.run();
+    }
+  }
 
   [[nodiscard]] void* erased() const noexcept { return loop_.core().loop; }
 

@@ -54,7 +54,7 @@ class readiness_poller {
       finish_early(request, watching.error() == readiness::always ? 0 : watching.error().value());
   }
 
-  io_outcome collect(io_request& request, std::span<char> spare) noexcept {
+  RONDO_INLINE io_outcome collect(io_request& request, std::span<char> spare) noexcept {
     retire(request);
     if (request.outcome != 0) return os::error_number(request.outcome);
     return detail::transfer_now(request, spare);
