@@ -9,6 +9,7 @@
 #include <new>
 #include <utility>
 
+#include <rondo/base/arena.hpp>
 #include <rondo/base/list.hpp>
 #include <rondo/base/result.hpp>
 #include <rondo/base/storage.hpp>
@@ -52,7 +53,7 @@ class chunk_store {
   explicit chunk_store(Memory memory) noexcept : memory_(std::move(memory)) {}
   chunk_store(const chunk_store&) = delete;
   chunk_store& operator=(const chunk_store&) = delete;
-  ~chunk_store() {
+  RONDO_NOINLINE ~chunk_store() {
     drop_index();
     for (intrusive_list<chunk>& each : lists_)
       while (!each.empty()) free(each.pop_back());
@@ -68,14 +69,19 @@ class chunk_store {
   /// fewer of the pages that chunks share, which cannot be discarded.
   [[nodiscard]] std::size_t chunk_scale() const noexcept { return bytes_ < (std::size_t{1} << 23U) ? 1 : 4; }
 
-  chunk& add(std::size_t bytes) { return adopt(*new (memory_.allocate(sizeof(chunk) + bytes)) chunk{bytes}); }
+  RONDO_NOINLINE chunk& add(std::size_t bytes) {
+    return adopt(*new (memory_.allocate(sizeof(chunk) + bytes)) chunk{bytes});
+  }
   chunk& adopt(chunk& added) noexcept {
     lists_[in_use].push_back(added);
     bytes_ += added.bytes;
     ++count_;
     return added;
   }
-  void free(chunk& given_up) noexcept { memory_.deallocate(&given_up, sizeof(chunk) + given_up.bytes); }
+  void free(chunk& given_up) noexcept {
+    ASAN_UNPOISON_MEMORY_REGION(given_up.data(), given_up.bytes);
+    memory_.deallocate(&given_up, sizeof(chunk) + given_up.bytes);
+  }
 
   /// Newest first. `visit` may add chunks and unpark them, and then may miss some or see some twice.
   void each(std::invocable<chunk&> auto visit) {
@@ -89,7 +95,7 @@ class chunk_store {
   }
 
   /// The chunk of a block that was set aside, which the caller adds to its `parked`.
-  chunk& park(const void* block, std::size_t bytes) noexcept {
+  RONDO_NOINLINE chunk& park(const void* block, std::size_t bytes) noexcept {
     std::size_t first = 0;
     for (std::size_t left = indexed_; left > 1; left -= left / 2)
       if (!std::less<const void*>{}(block, index_[first + left / 2])) first += left / 2;
@@ -100,7 +106,7 @@ class chunk_store {
   }
 
   /// The parked blocks of one chunk, the last that was in use. Null if there are none.
-  [[nodiscard]] void* unpark() noexcept {
+  [[nodiscard]] RONDO_NOINLINE void* unpark() noexcept {
     for (const std::size_t from : {partly_used, unused, long_unused}) {
       if (lists_[from].empty()) continue;
       chunk& home = lists_[from].back();

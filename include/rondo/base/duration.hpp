@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <concepts>
 #include <cstdint>
 #include <limits>
@@ -8,6 +7,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/base/config.hpp>
 
 namespace rondo::inline RONDO_ABI {

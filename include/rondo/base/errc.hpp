@@ -65,7 +65,9 @@ constexpr const char* describe(errc code) noexcept {
 inline const std::error_category& error_category() noexcept {
   struct category final : std::error_category {
     [[nodiscard]] const char* name() const noexcept override { return "rondo"; }
-    [[nodiscard]] std::string message(int code) const override { return describe(static_cast<errc>(code)); }
+    [[nodiscard]] RONDO_COLD std::string message(int code) const override {
+      return describe(static_cast<errc>(code));
+    }
   };
   static const category instance;
   return instance;

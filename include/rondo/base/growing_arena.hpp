@@ -20,9 +20,7 @@ class growing_arena final : public arena {
   explicit growing_arena(Memory memory) noexcept : chunks_(std::move(memory)) {}
   growing_arena(const growing_arena&) = delete;
   growing_arena& operator=(const growing_arena&) = delete;
-  ~growing_arena() {
-    chunks_.each([](chunk& each) { ASAN_UNPOISON_MEMORY_REGION(each.data(), each.bytes); });
-  }
+  ~growing_arena() = default;
 
   [[nodiscard]] chunk_store<Memory>& chunks() noexcept { return chunks_; }
 
@@ -56,7 +54,6 @@ class growing_arena final : public arena {
   }
 
   void give_up(chunk& unused) noexcept {
-    ASAN_UNPOISON_MEMORY_REGION(unused.data(), unused.bytes);
     if (discard != nullptr)
       discard(unused.data(), unused.bytes);  // malloc keeps the pages of so small a block
     chunks_.free(unused);

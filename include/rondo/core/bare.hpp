@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -9,6 +8,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/core/node_phases.hpp>
 #include <rondo/core/policy.hpp>
 #include <rondo/core/post_ring.hpp>

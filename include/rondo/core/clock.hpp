@@ -1,8 +1,8 @@
 #pragma once
 
-#include <chrono>
 #include <concepts>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/base/duration.hpp>
 
 namespace rondo::inline RONDO_ABI {

@@ -119,7 +119,7 @@ class driver {
     while (persist([&] { return drain() && run_laps(*this, pace); })) {
       announce<event::before_exit>(exit_code);
       if (!persist(drain) || core().stopping) break;
-      if (kept_alive()) continue;
+      if (is_kept_alive(loop_)) continue;
       ran_dry();
       if constexpr (parts_type::has_arena) core().with_promises().has_told_exit = true;
       announce<event::exit>(exit_code);
@@ -140,7 +140,7 @@ class driver {
   template <class Pace>
   RONDO_NOINLINE static bool run_laps(driver self, Pace& pace) {
     auto& laps = self.parts().lap;
-    if (laps.unfinished() && (self.core().stopping || !laps.run(self.loop_, pace))) return false;
+    if (laps.unfinished() && (self.core().stopping || !laps.resume(self.loop_, pace))) return false;
     for (bool last = false; !self.core().stopping;) {
       if (!self.kept_alive()) [[unlikely]]
         return true;
@@ -215,6 +215,8 @@ class driver {
     return by_phase || core().has_deferred || parts().inbox.keeps_alive();
   }
 
+  RONDO_NOINLINE static bool is_kept_alive(Loop& loop) { return driver{loop}.kept_alive(); }
+
   [[nodiscard]] RONDO_INLINE bool has_work() const {
     return parts().lap.phases().any_of([this](auto& phase) RONDO_INLINE_LAMBDA {
       if constexpr (requires { phase.has_work(loop_); })
@@ -244,7 +246,7 @@ class driver {
 
   /// True if it called the sleeper.
   bool sleep(operation_list& ready) {
-    if (!kept_alive()) return false;
+    if (!is_kept_alive(loop_)) return false;
     const wait span = until_due();
     if (span == wait::zero()) return false;
     if constexpr (requires { loop_.clock().skip(span); })
@@ -301,9 +303,7 @@ class driver {
     try {
       body();
     } catch (...) {
-      const bool was_stopping = std::exchange(core().stopping, false);  // if it goes up, that run has ended
-      if (!core().events.emit(event::uncaught_exception{error::from_current_exception()})) throw;
-      core().stopping = core().stopping || was_stopping;
+      core().offer_exception();
       return false;
     }
 #else

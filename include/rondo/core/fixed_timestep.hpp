@@ -1,10 +1,10 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <ratio>
 #include <utility>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/core/queue_phase.hpp>
 #include <rondo/core/scaled_clock.hpp>
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <chrono>
 #include <limits>
 #include <ratio>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/base/duration.hpp>
 
 namespace rondo::inline RONDO_ABI {

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <chrono>
 #include <concepts>
 #include <type_traits>
 #include <utility>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/core/job_office.hpp>
 #include <rondo/core/loop_memory.hpp>
 #include <rondo/core/notifier_cells.hpp>

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <span>
 #include <string_view>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/base/duration.hpp>
 #include <rondo/base/operation.hpp>
 #include <rondo/base/result.hpp>

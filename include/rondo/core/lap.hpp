@@ -45,16 +45,28 @@ class lap {
     return unfinished() ? resume(loop, pace) : run_whole(loop, pace);
   }
 
+  /// For a lap that is `unfinished`.
+  RONDO_COLD bool resume(auto& loop, auto& pace) {
+    const std::size_t paused_at = place_;
+    return finish(loop, pace, phases_.any([&]<class Index>(auto& phase, Index) {
+      if (Index::value < paused_at) return false;
+      if ((Index::value == paused_at || begin(phase, loop)) &&
+          !call_phase(Index::value, code_of(phase), loop, pace))
+        return true;
+      return !leave_phase<Index::value>(loop, pace);
+    }));
+  }
+
   /// `after_immediates` is called if the check phase has run any. It too returns false when it has paused.
   template <std::predicate After = go_on>
   RONDO_INLINE bool run_whole(auto& loop, auto& pace, After after_immediates = {}) {
     return finish(loop, pace, phases_.any([&]<class Index>(auto& phase, Index) RONDO_INLINE_LAMBDA {
       if constexpr (Index::value == phases_type::busiest) {
-        if (begin(phase, loop) && !(run_phase<Index::value>(phase, loop, pace) && after_immediates()))
-            [[unlikely]]
+        if (begin(phase, loop) &&
+            !(run_phase(Index::value, code_of(phase), loop, pace) && after_immediates())) [[unlikely]]
           return true;
       } else if (begin(phase, loop)) [[unlikely]] {
-        if (!call_phase<Index::value>(phase, loop, pace)) return true;
+        if (!call_phase(Index::value, code_of(phase), loop, pace)) return true;
       }
       return !leave_phase<Index::value>(loop, pace);
     }));
@@ -98,16 +110,6 @@ class lap {
                                                     ? phases_type::template index_of<phase::poll>
                                                     : phases_type::count - 1;
 
-  RONDO_COLD bool resume(auto& loop, auto& pace) {
-    const std::size_t paused_at = place_;
-    return finish(loop, pace, phases_.any([&]<class Index>(auto& phase, Index) {
-      if (Index::value < paused_at) return false;
-      if ((Index::value == paused_at || begin(phase, loop)) && !call_phase<Index::value>(phase, loop, pace))
-        return true;
-      return !leave_phase<Index::value>(loop, pace);
-    }));
-  }
-
   RONDO_TINY bool finish(auto& loop, auto& pace, bool paused) {
     if (paused) [[unlikely]]
       return false;
@@ -129,16 +131,27 @@ class lap {
       return false;
   }
 
-  template <std::size_t Index>
-  RONDO_NOINLINE bool call_phase(auto& phase, auto& loop, auto& pace) {
-    return run_phase<Index>(phase, loop, pace);
+  /// Node's phases that differ only in name share the code that runs them.
+  template <class Phase>
+  RONDO_TINY static auto& code_of(Phase& named) noexcept {
+    if constexpr (std::same_as<Phase, phase::pending> || std::same_as<Phase, phase::check> ||
+                  std::same_as<Phase, phase::close>)
+      return static_cast<queue_phase&>(named);
+    else if constexpr (std::same_as<Phase, phase::idle> || std::same_as<Phase, phase::prepare>)
+      return static_cast<repeating_phase&>(named);
+    else
+      return named;
   }
 
-  template <std::size_t Index, class Phase, class Loop>
-  RONDO_INLINE bool run_phase(Phase& phase, Loop& loop, auto& pace) {
-    place_ = Index;
+  RONDO_NOINLINE bool call_phase(std::uint8_t index, auto& phase, auto& loop, auto& pace) {
+    return run_phase(index, phase, loop, pace);
+  }
+
+  template <class Phase, class Loop>
+  RONDO_INLINE bool run_phase(std::uint8_t index, Phase& phase, Loop& loop, auto& pace) {
+    place_ = index;
     if constexpr (is_always<Phase>) phase.ran_in_this_step = phase.ran_in_this_step || simple_phase_due_;
-    const auto watched = watch_phase(loop, Index);
+    const auto watched = watch_phase(loop, index);
     const auto must_pause = [&]() RONDO_INLINE_LAMBDA {
       return loop.core().stopping || (pace.spent() && !is_always<Phase>);
     };
@@ -146,7 +159,7 @@ class lap {
       if (!simple_phase_due_) return true;
       if (must_pause()) return false;
       simple_phase_due_ = false;
-      call(loop, names[Index], [&] { phase.run(loop); });
+      call(loop, names[index], [&] { phase.run(loop); });
       return drain(loop, pace);
     } else if constexpr (stepwise_phase<Phase, Loop>) {
       for (;;) {
@@ -156,7 +169,7 @@ class lap {
         if (!phase.has_next(loop)) break;
         if (must_pause()) [[unlikely]]
           return false;
-        call(loop, names[Index], [&]() RONDO_INLINE_LAMBDA { phase.run_next(loop); });
+        call(loop, names[index], [&]() RONDO_INLINE_LAMBDA { phase.run_next(loop); });
         if (!drain(loop, pace)) [[unlikely]]
           return false;
       }

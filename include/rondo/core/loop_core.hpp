@@ -83,13 +83,22 @@ struct loop_core : task_slots {
     what.raise();
 #else
     const bool nested = std::exchange(reporting, true);
-    const bool heard = MayBeHeard && !nested && events.emit(event::uncaught_exception{what});
+    const bool heard = MayBeHeard && !nested && events.emit(uncaught{what});
     reporting = nested;
     if (heard) return;
     report(what);
     stop(nested ? 7 : 1);  // Node's codes
 #endif
   }
+
+#if RONDO_EXCEPTIONS
+  /// In a `catch` block: gives the exception to the loop's listeners, or throws it on if there are none.
+  RONDO_COLD void offer_exception() {
+    const bool was_stopping = std::exchange(stopping, false);  // if it goes up, that run has ended
+    if (!events.emit(uncaught{})) throw;
+    stopping = stopping || was_stopping;
+  }
+#endif
 
   operation_list next_ticks;
   operation_list microtasks;

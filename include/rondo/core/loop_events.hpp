@@ -29,6 +29,15 @@ struct before_exit {
 
 namespace detail {
 
+#if RONDO_EXCEPTIONS
+/// The exception that is being handled. Only a program that listens compiles the making of its event.
+struct uncaught {
+  explicit operator event::uncaught_exception() const noexcept { return {error::from_current_exception()}; }
+};
+#else
+using uncaught = event::uncaught_exception;
+#endif
+
 /// The loop's own emitter. It is made in the arena on first use, so a loop with no listeners pays one
 /// pointer.
 class loop_events {
@@ -59,7 +68,7 @@ class loop_events {
  private:
   // Virtual, so that a program which never listens links no emitter.
   struct any_listeners {
-    virtual bool emit(const event::uncaught_exception&) = 0;
+    virtual bool emit(const uncaught&) = 0;
     virtual bool emit(const event::unhandled_rejection&) = 0;
     virtual bool emit(const event::before_exit&) = 0;
     virtual bool emit(const event::exit&) = 0;
@@ -73,7 +82,9 @@ class loop_events {
   struct listeners_in final : any_listeners {
     explicit listeners_in(Memory memory) noexcept : events(memory) {}
 
-    bool emit(const event::uncaught_exception& happened) override { return events.emit(happened); }
+    bool emit(const uncaught& happened) override {
+      return events.emit(static_cast<event::uncaught_exception>(happened));
+    }
     bool emit(const event::unhandled_rejection& happened) override { return events.emit(happened); }
     bool emit(const event::before_exit& happened) override { return events.emit(happened); }
     bool emit(const event::exit& happened) override { return events.emit(happened); }

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <array>
-#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <type_traits>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/base/fixed_arena.hpp>
 #include <rondo/base/growing_arena.hpp>
 #include <rondo/core/loop_core.hpp>

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
 #include <utility>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/core/loop.hpp>
 
 namespace rondo::inline RONDO_ABI {

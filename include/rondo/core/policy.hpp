@@ -1,11 +1,11 @@
 #pragma once
 
-#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <type_traits>
 #include <utility>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/core/clock.hpp>
 #include <rondo/core/io_request.hpp>
 #include <rondo/core/job.hpp>

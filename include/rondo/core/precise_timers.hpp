@@ -1,7 +1,6 @@
 #pragma once
 
-#include <chrono>
-
+#include <rondo/base/chrono.hpp>
 #include <rondo/core/timer_phase.hpp>
 
 namespace rondo::inline RONDO_ABI {

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <chrono>
-
+#include <rondo/base/chrono.hpp>
 #include <rondo/core/clock.hpp>
 #include <rondo/core/loop_core.hpp>
 

@@ -220,8 +220,9 @@ class alignas(detail::slot_alignment) task : public operation {
   [[nodiscard]] bool has(std::uint64_t flag) const noexcept { return (stamp_ & flag) != 0; }
   [[nodiscard]] std::size_t references() const noexcept { return static_cast<std::size_t>(referenced()); }
 
+  // In a program with one kind of callback, g++ would guess this at every `act`, and copy it there.
   template <class F>
-  static void act_on(operation& base, action what) {
+  RONDO_NOINLINE static void act_on(operation& base, action what) {
     task& self = static_cast<task&>(base);
     // Callbacks with nothing to destroy share the code that frees them.
     using destroyed = std::conditional_t<std::is_trivially_destructible_v<F>, void, F>;

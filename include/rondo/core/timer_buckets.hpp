@@ -54,7 +54,11 @@ class timer_buckets {
   }
 
   /// For any deadline that `make_room_for` has allowed.
-  void push_back_overdue(task& timer) noexcept { lane_for(timer).push_back(timer); }
+  void push_back_overdue(task& timer) noexcept {
+    const place chosen = find_place(timer.deadline);
+    occupy(chosen.bucket, timer.deadline);
+    chosen.list.push_back(timer);
+  }
 
   /// Allows deadlines from `time` on, however far before the cursor that is.
   void make_room_for(ticks time, unfiled& displaced) noexcept {
@@ -77,7 +81,9 @@ class timer_buckets {
         prefetch<sizeof(task)>(scouts[which]);
         task& timer = rest.pop_back();
         prefetch<sizeof(task)>(timer.previous);
-        lane_for(timer).push_front(timer);
+        const place chosen = any_place_for(timer.deadline);
+        occupy(chosen.bucket, timer.deadline);
+        chosen.list.push_front(timer);
         --allowance;
       }
       if (allowance == before) from.lanes_in_use = 0;
@@ -130,9 +136,9 @@ class timer_buckets {
   /// Moves the cursor to `time`, which no timer precedes, straight after `first`. What is in `nearby` must be
   /// filed before `first` is asked again, and what is in `distant` before any of it is due.
   void move_to(ticks time, unfiled& nearby, unfiled& distant) noexcept {
-    const std::size_t entered = any_place_for(time).bucket;
+    const std::size_t entered = find_place(time).bucket;
     take_out(entered, entered < far_row * row ? nearby : distant);
-    if (time >= next_era()) take_out(place_for(saturating_add(time, era)).bucket, distant);
+    if (time >= next_era()) take_out(find_place(saturating_add(time, era)).bucket, distant);
     (time < cursor_ ? past_cursor_ : cursor_) = time;
     ahead_ = bits_of(cursor_) + era;
   }
@@ -197,12 +203,7 @@ class timer_buckets {
     return {bucket, lanes_[bucket]};
   }
 
-  /// The caller links the timer there.
-  RONDO_INLINE lane& lane_for(const task& timer) noexcept {
-    const place chosen = any_place_for(timer.deadline);
-    occupy(chosen.bucket, timer.deadline);
-    return chosen.list;
-  }
+  RONDO_NOINLINE place find_place(ticks deadline) noexcept { return any_place_for(deadline); }
 
   RONDO_INLINE void occupy(std::size_t bucket, ticks deadline) noexcept {
     occupied_[bucket / row] |= std::uint64_t{1} << (bucket % row);

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <chrono>
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/core/clock.hpp>
 #include <rondo/core/handle.hpp>
 #include <rondo/core/timer_list.hpp>
@@ -107,9 +107,7 @@ class timer_phase : timer_owner {
     timer->deadline = next_point_(*timer, now());
     // As in Node, an interval counts as armed when its callback returns.
     const on_exit arm_again{[this, timer, generation = timer->generation()] {
-      if (timer->generation() != generation) return;
-      timer->unlink();
-      queue_.insert(*timer);
+      if (timer->generation() == generation) refile(*timer);
     }};
     loop.invoke(*timer);
   }
@@ -146,8 +144,13 @@ class timer_phase : timer_owner {
 
   void refresh(task& timer) noexcept {
     if (timer.period == no_delay) return;
+    timer.deadline = saturating_add(now(), timer.period);
+    refile(timer);
+  }
+
+  RONDO_NOINLINE void refile(task& timer) noexcept {
     timer.unlink();
-    start(timer, timer.period);
+    queue_.insert(timer);
   }
 
   /// The first point of the interval's grid after `time`: no drift, and no burst after a stall.

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
 #include <utility>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/http/options.hpp>
 
 namespace rondo::inline RONDO_ABI::detail {

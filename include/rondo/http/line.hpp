@@ -1,12 +1,12 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/http/options.hpp>
 #include <rondo/http/request_head.hpp>
 #include <rondo/http/response_head.hpp>

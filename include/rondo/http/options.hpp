@@ -1,8 +1,8 @@
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/io/net/tcp.hpp>
 
 namespace rondo::inline RONDO_ABI::http {

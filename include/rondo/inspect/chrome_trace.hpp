@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -13,6 +12,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/core/clock.hpp>
 #include <rondo/inspect/json_text.hpp>
 #include <rondo/inspect/task_register.hpp>

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/base/duration.hpp>
 
 namespace rondo::inline RONDO_ABI {

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
 #include <cstdint>
 #include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/base/result.hpp>
 #include <rondo/core/clock.hpp>
 #include <rondo/core/observer.hpp>

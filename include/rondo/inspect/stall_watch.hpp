@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <functional>
 #include <optional>
@@ -8,6 +7,7 @@
 #include <string_view>
 #include <utility>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/core/clock.hpp>
 #include <rondo/inspect/task_register.hpp>
 

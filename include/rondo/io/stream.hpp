@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <limits>
@@ -12,6 +11,7 @@
 
 #include <rondo/async/send_outcome.hpp>
 #include <rondo/async/waits.hpp>
+#include <rondo/base/chrono.hpp>
 #include <rondo/io/io_handle.hpp>
 #include <rondo/io/stream_owner.hpp>
 #include <rondo/io/stream_pipe.hpp>

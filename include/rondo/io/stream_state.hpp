@@ -1,13 +1,13 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string_view>
 #include <utility>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/io/stream_outbox.hpp>
 #include <rondo/io/stream_reader.hpp>
 #include <rondo/io/stream_transport.hpp>

@@ -39,6 +39,11 @@ inline error system_error(int number) noexcept { return error_number(number); }
 inline error last_error() noexcept { return system_error(errno); }
 #endif
 
+/// For a call that a loop cannot do without, straight after it has failed.
+[[noreturn]] RONDO_COLD inline void raise_last_error(std::string_view call) {
+  last_error().during(call).raise();
+}
+
 inline bool would_block(const error& what) noexcept { return what == std::errc::operation_would_block; }
 
 /// Makes the system call `name`, which returns -1 on failure.

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <string>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/base/config.hpp>
 
 // What every system says of files. These are plain values.

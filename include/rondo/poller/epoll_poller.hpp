@@ -2,15 +2,15 @@
 
 #include <array>
 #include <cerrno>
-#include <chrono>
 #include <concepts>
-#include <cstdint>
+#include <cstddef>
 #include <span>
 
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/timerfd.h>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/os/posix/time.hpp>
 #include <rondo/poller/eventfd_bell.hpp>
 #include <rondo/poller/readiness_poller.hpp>
@@ -26,17 +26,21 @@ class epoll_backend {
         bell_(opened(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd")),
         alarm_(opened(::timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK), "timerfd_create")) {
     // Edge-triggered, both report each write or expiry without ever being read.
+    epoll_event wanted{.events = EPOLLIN | EPOLLET, .data = {.ptr = nullptr}};
     for (const int own : {bell_.native(), alarm_.native()})
-      if (const result<> added = control(EPOLL_CTL_ADD, own, EPOLLIN | EPOLLET, nullptr); !added)
-        added.error().during("epoll_ctl").raise();
+      if (::epoll_ctl(epoll_.native(), EPOLL_CTL_ADD, own, &wanted) < 0) os::raise_last_error("epoll_ctl");
   }
 
   result<> watch(io_descriptor& descriptor, unsigned wanted) noexcept {
     const int change =
         wanted == 0 ? EPOLL_CTL_DEL : (descriptor.watched == 0 ? EPOLL_CTL_ADD : EPOLL_CTL_MOD);
-    const std::uint32_t events = ((wanted & readiness::readable) != 0 ? EPOLLIN : 0U) |
-                                 ((wanted & readiness::writable) != 0 ? EPOLLOUT : 0U);
-    return control(change, descriptor.native, events, &descriptor);
+    epoll_event event{.events = ((wanted & readiness::readable) != 0 ? EPOLLIN : 0U) |
+                                ((wanted & readiness::writable) != 0 ? EPOLLOUT : 0U),
+                      .data = {.ptr = &descriptor}};
+    const auto call = [&] { return ::epoll_ctl(epoll_.native(), change, descriptor.native, &event); };
+    if (change != EPOLL_CTL_DEL) return os::perform("epoll_ctl", call);
+    call();  // it fails only for a descriptor that is closed already
+    return {};
   }
 
   void wait(std::chrono::nanoseconds timeout, std::invocable<io_descriptor&, unsigned> auto found) {
@@ -44,7 +48,7 @@ class epoll_backend {
     std::array<epoll_event, batch>
         events;  // NOLINT(cppcoreguidelines-pro-type-member-init): the kernel fills it
     const int count = ::epoll_wait(epoll_.native(), events.data(), batch, timeout.count() > 0 ? -1 : 0);
-    if (count < 0 && errno != EINTR) os::error_number(errno).during("epoll_wait").raise();
+    if (count < 0 && errno != EINTR) os::raise_last_error("epoll_wait");
     for (const epoll_event& event :
          std::span{events.data(), count > 0 ? static_cast<std::size_t>(count) : 0}) {
       if (event.data.ptr == nullptr) continue;
@@ -75,16 +79,8 @@ class epoll_backend {
   }
 
   RONDO_NOINLINE static os::descriptor opened(int native, const char* call) {
-    if (native < 0) os::error_number(errno).during(call).raise();
+    if (native < 0) os::raise_last_error(call);
     return os::descriptor{native};
-  }
-
-  result<> control(int change, int native, std::uint32_t events, io_descriptor* descriptor) noexcept {
-    epoll_event event{.events = events, .data = {.ptr = descriptor}};
-    const auto call = [&] { return ::epoll_ctl(epoll_.native(), change, native, &event); };
-    if (change != EPOLL_CTL_DEL) return os::perform("epoll_ctl", call);
-    call();  // it fails only for a descriptor that is closed already
-    return {};
   }
 
   os::descriptor epoll_;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <chrono>
 #include <span>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/poller/iocp/afd_backend.hpp>
 #include <rondo/poller/iocp/handle_requests.hpp>
 

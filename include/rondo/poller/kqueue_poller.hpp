@@ -6,12 +6,12 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <chrono>
 #include <concepts>
 #include <utility>
 
 #include <sys/stat.h>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/os/posix/kqueue.hpp>
 #include <rondo/os/posix/wake_pipe.hpp>
 #include <rondo/poller/readiness_poller.hpp>

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cerrno>
-#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <span>
@@ -9,6 +8,7 @@
 
 #include <poll.h>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/core/host_wait.hpp>
 #include <rondo/os/posix/wake_pipe.hpp>
 #include <rondo/poller/readiness_poller.hpp>
@@ -35,7 +35,7 @@ class poll_backend {
     const std::span entries = entries_.empty() ? std::span{&alone, 1} : std::span{entries_};
     const int count = ::poll(entries.data(), static_cast<nfds_t>(entries.size()),
                              host_wait{.timeout = timeout}.timeout_milliseconds());
-    if (count < 0 && errno != EINTR) os::error_number(errno).during("poll").raise();
+    if (count < 0 && errno != EINTR) os::raise_last_error("poll");
     if (count <= 0) return;
     if (entries.front().revents != 0) bell_.silence();
     for (std::size_t place = 1; place < entries_.size();) {

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <cerrno>
-#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <span>
 #include <system_error>
 #include <utility>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/poller/transfer_now.hpp>
 
 namespace rondo::inline RONDO_ABI {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <optional>
@@ -9,6 +8,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/core/scope.hpp>
 #include <rondo/process/spawn.hpp>
 

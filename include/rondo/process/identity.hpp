@@ -1,9 +1,9 @@
 #pragma once
 
-#include <chrono>
 #include <string>
 #include <string_view>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/io/fs/path_name.hpp>
 #include <rondo/os/this_process.hpp>
 

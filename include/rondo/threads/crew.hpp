@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <atomic>
-#include <chrono>
 #include <concepts>
 #include <condition_variable>
 #include <cstddef>
 #include <mutex>
 #include <vector>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/os/thread.hpp>
 #include <rondo/threads/job_ring.hpp>
 #include <rondo/threads/spinner.hpp>

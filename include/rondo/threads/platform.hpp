@@ -1,10 +1,10 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <cstddef>
 #include <string>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/core/policy.hpp>
 #include <rondo/os/memory.hpp>
 #include <rondo/os/thread.hpp>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <chrono>
 #include <concepts>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/os/thread.hpp>
 
 namespace rondo::inline RONDO_ABI::detail {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <cstdio>
@@ -11,6 +10,7 @@
 #include <optional>
 #include <utility>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/core/policy.hpp>
 #include <rondo/threads/crew.hpp>
 

@@ -62,25 +62,20 @@ struct blocking_file {
   /// Reads `limit` bytes, or to the end, or until `enough(count)`. It sets memory aside for `expected` bytes.
   result<std::string> read(std::size_t limit, std::size_t expected, file_offset offset,
                            std::predicate<std::size_t> auto enough) const {
-    // A string zeroes what it grows by. In steps that stay in the cache, that costs next to nothing.
+    // Where a string zeroes what it grows by, steps that stay in the cache make that cheap.
     constexpr std::size_t step = std::size_t{256} << 10U;
     std::string text;
     text.reserve(expected);
     os::prefer_huge_pages({text.data(), expected});
-    std::size_t filled = 0;
-    while (filled < limit) {
-      if (filled == text.size()) {
-        const std::size_t wanted =
-            filled < expected ? expected - filled : std::max<std::size_t>(filled, 4096);
-        text.resize(filled + (std::min)({wanted, step, limit - filled}));
-      }
-      const result<std::size_t> count = read_some(std::span{text}.subspan(filled), offset);
+    while (text.size() < limit) {
+      const std::size_t filled = text.size();
+      const std::size_t wanted =
+          filled < expected ? expected - filled : std::clamp<std::size_t>(filled, 4096, step / 4);
+      const result<std::size_t> count = read_onto(text, (std::min)({wanted, step, limit - filled}), offset);
       if (!count) return count.error();
-      filled += *count;
       if (offset) *offset += *count;
-      if (*count == 0 || enough(filled)) break;
+      if (*count == 0 || enough(text.size())) break;
     }
-    text.resize(filled);
     return text;
   }
 
@@ -102,6 +97,23 @@ struct blocking_file {
   fs::file_status at_first;  // when it was opened
 
  private:
+  /// One read of at most `most` bytes, onto the end of `text`.
+  result<std::size_t> read_onto(std::string& text, std::size_t most, file_offset offset) const {
+    const std::size_t filled = text.size();
+    result<std::size_t> count = 0U;
+    const auto fill = [&](char* data, std::size_t /*size*/) {
+      count = read_some({data + filled, most}, offset);
+      return filled + count.value_or(0U);
+    };
+#ifdef __cpp_lib_string_resize_and_overwrite
+    text.resize_and_overwrite(filled + most, fill);
+#else
+    text.resize(filled + most);
+    text.resize(fill(text.data(), text.size()));
+#endif
+    return count;
+  }
+
   result<std::size_t> write_some(std::string_view bytes, file_offset offset) const noexcept {
     if (offset) return os::write_at(native(), *offset, bytes);
     return os::pipes_tell_of_room && at_first.type == fs::file_type::fifo

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -11,6 +10,7 @@
 #include <string_view>
 #include <utility>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/io/fs/blocking_file.hpp>
 #include <rondo/io/stream.hpp>
 #include <rondo/os/path.hpp>

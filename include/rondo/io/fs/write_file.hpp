@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -11,6 +10,7 @@
 #include <utility>
 
 #include <rondo/async/styles.hpp>
+#include <rondo/base/chrono.hpp>
 #include <rondo/io/fs/blocking_file.hpp>
 #include <rondo/os/path.hpp>
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <optional>
@@ -11,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/io/net/dns.hpp>
 #include <rondo/io/polled_stream.hpp>
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <chrono>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/io/net/connector.hpp>
 #include <rondo/io/net/server.hpp>
 #include <rondo/os/local.hpp>

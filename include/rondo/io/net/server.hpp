@@ -1,10 +1,10 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <string>
 #include <utility>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/io/net/address.hpp>
 #include <rondo/io/polled_stream.hpp>
 #include <rondo/io/wait_line.hpp>

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/io/net/connector.hpp>
 #include <rondo/io/net/server.hpp>
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -15,6 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/os/file_status.hpp>
 #include <rondo/os/posix/descriptor.hpp>
 #include <rondo/os/system.hpp>

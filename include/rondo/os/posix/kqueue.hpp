@@ -6,13 +6,14 @@
 
 #include <array>
 #include <cerrno>
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <utility>
 
 #include <sys/types.h>
+
+#include <rondo/base/chrono.hpp>
 // Some BSDs need the header above first.
 #include <sys/event.h>
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <chrono>
 #include <climits>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/base/on_exit.hpp>
 #include <rondo/os/posix/time.hpp>
 #include <rondo/os/system.hpp>

@@ -5,13 +5,13 @@
 #if RONDO_OS_KQUEUE
 #include <rondo/os/posix/kqueue.hpp>
 #else
-#include <chrono>
 #include <condition_variable>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <utility>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/os/posix/thread.hpp>
 #include <rondo/os/posix/wake_pipe.hpp>
 #endif

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -14,6 +13,7 @@
 
 #include <fcntl.h>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/os/windows/console.hpp>
 #include <rondo/os/windows/open_file.hpp>
 #include <rondo/os/windows/overlapped.hpp>

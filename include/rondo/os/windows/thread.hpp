@@ -2,10 +2,10 @@
 
 #include <array>
 #include <bit>
-#include <chrono>
 
 #include <process.h>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/base/duration.hpp>
 #include <rondo/os/windows/timer.hpp>
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <chrono>
-
+#include <rondo/base/chrono.hpp>
 #include <rondo/os/windows/descriptor.hpp>
 
 namespace rondo::inline RONDO_ABI::os {

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <utility>
 #include <vector>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/base/list.hpp>
 #include <rondo/os/windows/afd.hpp>
 #include <rondo/poller/iocp/completion_port.hpp>

@@ -2,11 +2,11 @@
 
 #include <array>
 #include <atomic>
-#include <chrono>
 #include <concepts>
 #include <span>
 #include <utility>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/os/windows/timer.hpp>
 
 namespace rondo::inline RONDO_ABI::detail {
@@ -83,7 +83,7 @@ class completion_port {
     ULONG count = 0;
     if (::GetQueuedCompletionStatusEx(native(), entries.data(), batch, &count,
                                       timeout.count() > 0 ? INFINITE : 0, FALSE) == 0) {
-      if (::GetLastError() != WAIT_TIMEOUT) os::last_error().during("GetQueuedCompletionStatusEx").raise();
+      if (::GetLastError() != WAIT_TIMEOUT) os::raise_last_error("GetQueuedCompletionStatusEx");
       return;
     }
     for (const OVERLAPPED_ENTRY& entry : std::span{entries.data(), count})

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cerrno>
-#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -11,6 +10,7 @@
 #include <liburing.h>
 #include <sys/mman.h>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/base/fatal.hpp>
 #include <rondo/core/io_request.hpp>
 #include <rondo/os/call.hpp>

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <chrono>
 #include <optional>
 #include <span>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/poller/epoll_poller.hpp>
 #include <rondo/poller/uring/uring_poller.hpp>
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <chrono>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -13,6 +12,7 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/poller/eventfd_bell.hpp>
 #include <rondo/poller/transfer_now.hpp>
 #include <rondo/poller/uring/kernel_ring.hpp>

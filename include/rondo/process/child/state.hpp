@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <cstddef>
 #include <optional>
 #include <span>
 #include <utility>
 
 #include <rondo/async/deferred.hpp>
+#include <rondo/base/chrono.hpp>
 #include <rondo/events/common_events.hpp>
 #include <rondo/io/polled_stream.hpp>
 #include <rondo/process/child/launch.hpp>

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <cstdint>
 #include <list>
 #include <optional>
@@ -10,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <rondo/base/chrono.hpp>
 #include <rondo/io/net/server.hpp>
 #include <rondo/os/posix/handover.hpp>
 #include <rondo/process/cluster/protocol.hpp>
