@@ -12,7 +12,11 @@ constexpr row one_timer{.id = "compile/one_timer",
                         .measured_in = unit::seconds,
                         .target = times(2, "Asio"),
                         .allowance = std::chrono::seconds{30}};
-constexpr row with_chrono = one_timer.variant("compile/with_chrono", "… that includes all of `<chrono>` too");
+constexpr row with_chrono{.id = "compile/with_chrono",
+                          .title = "… that includes `<chrono>` too",
+                          .measured_in = one_timer.measured_in,
+                          .target = {.peer = one_timer.target.peer},
+                          .base = &one_timer};
 
 attempt compiling(const std::string& arguments) {
   const std::string command =

@@ -24,8 +24,7 @@ struct alignas(block_unit) frame_header {
   RONDO_INLINE static void* allocate(loop_core& core, std::size_t bytes) noexcept {
     if (core.memory == nullptr) [[unlikely]]
       return nullptr;
-    void* const block =
-        capture([&] { return core.memory->allocate(sizeof(frame_header) + bytes); }).value_or(nullptr);
+    void* const block = or_null([&] { return core.memory->allocate(sizeof(frame_header) + bytes); });
     return block != nullptr ? new (block) frame_header{core.memory, bytes} + 1 : nullptr;
   }
 

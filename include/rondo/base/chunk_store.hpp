@@ -11,7 +11,6 @@
 
 #include <rondo/base/arena.hpp>
 #include <rondo/base/list.hpp>
-#include <rondo/base/result.hpp>
 #include <rondo/base/storage.hpp>
 
 namespace rondo::inline RONDO_ABI::detail {
@@ -152,8 +151,7 @@ class chunk_store {
 
   RONDO_COLD bool build_index() noexcept {
     if (sweeping() || count_ == 0) return false;
-    index_ = static_cast<chunk**>(
-        capture([&] { return memory_.allocate(count_ * sizeof(chunk*)); }).value_or(nullptr));
+    index_ = static_cast<chunk**>(or_null([&] { return memory_.allocate(count_ * sizeof(chunk*)); }));
     if (index_ == nullptr) return false;
     each([&](chunk& next) { index_[indexed_++] = &next; });
     // Not std::sort, which every program would have to compile.

@@ -62,6 +62,19 @@ concept block_source = requires(M memory, void* block, std::size_t bytes) {
   memory.deallocate(block, bytes);
 } && std::copy_constructible<M>;
 
+/// The pointer that `obtain` returns, or null if it throws for lack of room.
+RONDO_INLINE auto* or_null(std::invocable auto obtain) noexcept {
+#if RONDO_EXCEPTIONS
+  try {
+    return obtain();
+  } catch (...) {
+    return decltype(obtain()){};
+  }
+#else
+  return obtain();
+#endif
+}
+
 /// Any standard allocator as a `block_source`.
 template <class Allocator>
 class allocator_blocks {

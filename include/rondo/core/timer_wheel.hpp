@@ -93,7 +93,7 @@ class timer_wheel {
   };
 
   static constexpr detail::ticks holds_address = -2;  // no timer has this period
-  static constexpr unsigned long_batch = 4096;        // filing it takes some tens of microseconds
+  static constexpr unsigned long_batch = 8192;        // filing it takes some tens of microseconds
   static constexpr unsigned short_batch = 32;
   static constexpr unsigned short_batches_in_a_row = 4096;
   static constexpr std::size_t moves_a_turn = 512;

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include <rondo/base/arena.hpp>
-#include <rondo/base/result.hpp>
 #include <rondo/events/listener.hpp>
 
 namespace rondo::inline RONDO_ABI::detail {
@@ -76,8 +75,7 @@ class serial_index {
   RONDO_NOINLINE void add_bucket() noexcept {
     if (buckets_ > mask_) {
       if (segment_of(buckets_) == segments_.size()) return;
-      void* const room =
-          capture([&] { return memory_.allocate(buckets_ * sizeof(bucket)); }).value_or(nullptr);
+      void* const room = or_null([&] { return memory_.allocate(buckets_ * sizeof(bucket)); });
       if (room == nullptr) return;
       segments_[segment_of(buckets_)] = static_cast<bucket*>(room);
       mask_ = 2 * mask_ + 1;

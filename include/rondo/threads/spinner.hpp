@@ -32,24 +32,30 @@ class spinner {
   }
 
  private:
+  using clock = std::chrono::steady_clock;
+
   static constexpr unsigned most_skips = 255;
   static constexpr std::chrono::microseconds batch_pause{2};
   static constexpr std::chrono::microseconds patience{4};
   static constexpr std::chrono::microseconds lonely_yield{1};  // a longer one has run another thread
 
   bool spin(std::chrono::nanoseconds limit, std::predicate auto done) noexcept {
-    const auto start = std::chrono::steady_clock::now();
-    for (auto now = start; now - start < limit; now = std::chrono::steady_clock::now()) {
-      if (crowded_ || now - start >= patience) {  // the other thread may be waiting for this very core
-        os::yield();
-        crowded_ = std::chrono::steady_clock::now() - now > lonely_yield;
-      }
+    for (const clock::time_point start = clock::now(); goes_on(start, limit);)
       for (int look = 0; look < 16; ++look) {
         if (done()) return true;
         os::relax();
       }
-    }
     return false;
+  }
+
+  RONDO_NOINLINE bool goes_on(clock::time_point start, std::chrono::nanoseconds limit) noexcept {
+    const clock::time_point now = clock::now();
+    if (now - start >= limit) return false;
+    if (crowded_ || now - start >= patience) {  // the other thread may be waiting for this very core
+      os::yield();
+      crowded_ = clock::now() - now > lonely_yield;
+    }
+    return true;
   }
 
   bool has_company() noexcept {

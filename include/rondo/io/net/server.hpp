@@ -128,7 +128,7 @@ class server_state : public io_emitter<event::connection>, private io_request {
   /// For that timer: without one, a server in a full loop could only try again in every lap.
   void keep_a_slot() noexcept {
     const auto take = [this] { return hub().loop().core().make_task<false>(0, [] {}); };
-    if (task* const taken = capture(take).value_or(nullptr)) kept_slot_ = handle{*taken};
+    if (task* const taken = or_null(take)) kept_slot_ = handle{*taken};
   }
 
   io_descriptor source_;

@@ -179,7 +179,7 @@ class udp_state : public io_emitter<event::datagram, event::drain> {
 
   void read_batch() noexcept {
     if (landing_ == nullptr) {
-      landing_ = capture([this] { return hub().shared<landing_area>(); }).value_or(nullptr);
+      landing_ = or_null([this] { return hub().shared<landing_area>(); });
       if (landing_ != nullptr) landing_->join();
     }
     const result<> got = landing_ != nullptr ? landing_->receive(source_.native, hub().memory(), inbox_)

@@ -45,8 +45,7 @@ class landing_area {
 
   /// Adds one batch to `into`, or one message if the arena cannot spare the room.
   result<> receive(int socket, arena& memory, datagram_queue& into) noexcept {
-    if (shared_ == nullptr)
-      shared_ = capture([&] { return make<whole>(arena_blocks{&memory}); }).value_or(nullptr);
+    if (shared_ == nullptr) shared_ = or_null([&] { return make<whole>(arena_blocks{&memory}); });
     return shared_ != nullptr ? shared_->receive(socket, into) : receive_one(socket, into);
   }
 
