@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <utility>
 
 #include <sys/epoll.h>
@@ -103,7 +104,9 @@ class bare_alarm {
   }
 
   void run() {
-    if (epoll_event expired{}; ::epoll_wait(epoll_, &expired, 1, -1) == 1) callback_();
+    epoll_event expired{};
+    while (::epoll_wait(epoll_, &expired, 1, -1) != 1) check(errno == EINTR, "epoll waits");
+    callback_();
   }
 
  private:
