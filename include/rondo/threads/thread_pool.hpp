@@ -134,16 +134,21 @@ class shared_pool {
 template <std::size_t N = detail::default_pool_size>
 class thread_pool {
  public:
-  thread_pool() = default;
+  thread_pool() noexcept {}  // NOLINT(modernize-use-equals-default): that would be deleted
   explicit thread_pool(pool_size size) noexcept : chosen_(detail::checked_size(size, "pool_size", N)) {}
-  explicit thread_pool(const shared_pool& shared) noexcept : threads_(shared.threads_) {}
+  explicit thread_pool(const shared_pool& shared) noexcept { hold(shared.threads_); }
+  thread_pool(const thread_pool&) = delete;
+  thread_pool& operator=(const thread_pool&) = delete;
+  ~thread_pool() {
+    if (has_threads()) let_go_(*this);
+  }
 
   /// Once the threads have started, it is how many did.
   [[nodiscard]] std::size_t size() { return threads().size(); }
 
   void submit(job& work) { threads().submit(work, spin_); }
   void withdraw(const void* owner) noexcept {
-    if (threads_ != nullptr) threads_->withdraw(owner);
+    if (has_threads()) threads_->withdraw(owner);
   }
 
   void limit_spin(std::chrono::nanoseconds spin) noexcept {
@@ -154,12 +159,23 @@ class thread_pool {
  private:
   detail::pool_threads& threads() {
     using own = detail::lazy_crew<detail::dependent_on<detail::no_lock, thread_pool>>;
-    if (threads_ == nullptr) [[unlikely]]
-      threads_ = std::make_shared<own>(chosen_, N);
+    if (!has_threads()) [[unlikely]]
+      hold(std::make_shared<own>(chosen_, N));
     return *threads_;
   }
 
-  std::shared_ptr<detail::pool_threads> threads_;
+  [[nodiscard]] bool has_threads() const noexcept { return let_go_ != nullptr; }
+
+  void hold(std::shared_ptr<detail::pool_threads> threads) noexcept {
+    std::construct_at(&threads_, std::move(threads));
+    let_go_ = [](thread_pool& self) noexcept { std::destroy_at(&self.threads_); };
+  }
+
+  // Destroyed through a pointer, so that a program without jobs does not compile that.
+  union {
+    std::shared_ptr<detail::pool_threads> threads_;
+  };
+  void (*let_go_)(thread_pool&) noexcept = nullptr;
   std::size_t chosen_ = 0;
   std::chrono::nanoseconds spin_ = detail::default_spin;
 };
