@@ -5,6 +5,7 @@ package(default_visibility = ["//:__subpackages__"])
 exports_files([
     "expect_compile_failures",
     "run_node",
+    "unite",
 ])
 
 # GoogleTest and GoogleMock from the system, with their main().

@@ -15,10 +15,9 @@ def _compile_failure_test(ctx):
 
     command = [ctx.file._checker.short_path, str(ctx.attr.max_errors)]
     command += [macro + "=" + message for macro, message in ctx.attr.cases.items()]
-    command += ["--", ctx.var["CC"], "-fsyntax-only"]
+    command += ["--", ctx.file.src.short_path, ctx.var["CC"]]
     command += ctx.fragments.cpp.copts + ctx.fragments.cpp.cxxopts + ctx.attr.copts
     command += ["-I" + _in_runfiles(ctx, folder) for folder in folders.to_list()]
-    command.append(ctx.file.src.short_path)
 
     script = ctx.actions.declare_file(ctx.label.name + ".sh")
     ctx.actions.write(script, "#!/bin/sh\nexec " + " ".join([_quoted(word) for word in command]), is_executable = True)

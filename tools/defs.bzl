@@ -20,6 +20,48 @@ def rondo_test(name, srcs = None, deps = ["//:rondo"], **kwargs):
     """A GoogleTest program, with GoogleMock and a main(). `srcs` defaults to `<name>.cpp`."""
     _strict_test(name, srcs, deps = deps + ["//tools:gtest_main"], **kwargs)
 
+def rondo_tests(program, deps, hdrs = [], exclude = [], data = [], env = {}):
+    """A test for each `*_test.cpp` of this package. They are compiled with others, and each runs by itself.
+
+    Args:
+      program: The `rondo_test_program` in //tests that names this package.
+      deps: The libraries that the files include.
+      hdrs: The headers that only they include.
+      exclude: Files that are programs of their own.
+      data: As for any test.
+      env: Likewise.
+    """
+    files = native.glob(["*_test.cpp"], exclude = ["misuse_test.cpp"] + exclude)
+    shared = {"testonly": True, "visibility": ["//tests:__pkg__"]}
+    native.filegroup(name = "test_files", srcs = files, **shared)
+    cc_library(name = "test_code", textual_hdrs = files + hdrs, deps = deps, **shared)
+    for file in files:
+        sh_test(
+            name = file[:-len(".cpp")],
+            srcs = ["//tests:" + program],
+            data = data,
+            env = dict(env, TEST_FILE = native.package_name() + "/" + file),
+            size = "small",
+        )
+
+def rondo_test_program(name, packages):
+    """One program of the `rondo_tests` in some of the packages below this one."""
+    below = ["//%s/%s" % (native.package_name(), package) for package in packages]
+    native.genrule(
+        name = name + "_source",
+        testonly = True,
+        srcs = [package + ":test_files" for package in below],
+        outs = [name + ".cpp"],
+        cmd = "$(location //tools:unite) $(SRCS) >$@",
+        tools = ["//tools:unite"],
+    )
+    rondo_binary(
+        name = name,
+        testonly = True,
+        deps = [package + ":test_code" for package in below] + ["//tests/support", "//tools:gtest_main"],
+        visibility = [":__subpackages__"],
+    )
+
 def rondo_example(name, srcs = None, deps = ["//:rondo"], copts = [], tags = [], **kwargs):
     """A program for `bazel run`, and `<name>_test`, which passes if that program exits with 0."""
     code = name + "_code"

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "rondo_compile_failure_test", "rondo_library", "rondo_test")
+load("//tools:defs.bzl", "rondo_compile_failure_test", "rondo_library", "rondo_tests")
 
 rondo_library(
     name = "helpers",
@@ -10,22 +10,8 @@ rondo_library(
     ],
 )
 
-[
-    rondo_test(
-        name = name,
-        deps = [":helpers"],
-    )
-    for name in [
-        "cancellation_test",
-        "coroutine_test",
-        "out_of_memory_test",
-        "promise_test",
-        "random_test",
-    ]
-]
-
-rondo_test(
-    name = "limits_test",
+rondo_tests(
+    program = "async_tests",
     deps = [
         ":helpers",
         "//tests/support:allocations",

@@ -197,9 +197,9 @@ TEST_F(Cancel, AWaiterWhoseEventIsAlreadyQueuedIsNotResumed) {
   EXPECT_EQ(rest(), "waiter");
 }
 
-using Scope = frames_test<>;
+using ScopeOfPromises = frames_test<>;
 
-TEST_F(Scope, DestroysItsCoroutinesNewestFirstHoweverTheyCameToIt) {
+TEST_F(ScopeOfPromises, DestroysItsCoroutinesNewestFirstHoweverTheyCameToIt) {
   awaiting(*owner, seen, "parameter", [&] { return sleeper("awaited"); });
   owner->spawn([this, capture = last_word(seen, "capture")] { return sleeper("spawned"); });
   const promise<> adopted = owner->adopt(sleeper("adopted"));
@@ -221,7 +221,7 @@ struct entity {
   scope tasks;
 };
 
-TEST_F(Scope, AnEntityThatDiesWhileItsScriptSleepsIsNeverTouchedAgain) {
+TEST_F(ScopeOfPromises, AnEntityThatDiesWhileItsScriptSleepsIsNeverTouchedAgain) {
   int steps = 0;
   auto guard = std::make_unique<entity>(*loop);
   guard->patrol(steps);
@@ -231,7 +231,7 @@ TEST_F(Scope, AnEntityThatDiesWhileItsScriptSleepsIsNeverTouchedAgain) {
   EXPECT_EQ(elapsed(*loop), 2500ms);
 }
 
-TEST_F(Scope, ItsDestructionSparesAnotherScopesCoroutines) {
+TEST_F(ScopeOfPromises, ItsDestructionSparesAnotherScopesCoroutines) {
   scope other{*loop};
   awaiting(*owner, seen, "first", [&] { return awaiting(other, seen, "parameter", nap()); });
   awaiting(*owner, seen, "second", [&] { return other.spawn([&] { return sleeper("spawned"); }); });
@@ -240,7 +240,7 @@ TEST_F(Scope, ItsDestructionSparesAnotherScopesCoroutines) {
   EXPECT_EQ(rest(), "resumed parameter resumed spawned");
 }
 
-TEST_F(Scope, ACoroutineThatEndsItsScopeSparesAnotherScopesCoroutinesToo) {
+TEST_F(ScopeOfPromises, ACoroutineThatEndsItsScopeSparesAnotherScopesCoroutinesToo) {
   scope other{*loop};
   owner->spawn([&](loop_ref) -> promise<> {
     co_await rondo::resolved(*loop);
@@ -250,7 +250,7 @@ TEST_F(Scope, ACoroutineThatEndsItsScopeSparesAnotherScopesCoroutinesToo) {
   EXPECT_EQ(rest(), "resumed other");
 }
 
-TEST_F(Scope, OneThatIsALocalOfACancelledFrameSparesNothing) {
+TEST_F(ScopeOfPromises, OneThatIsALocalOfACancelledFrameSparesNothing) {
   owner->spawn([&](loop_ref) -> promise<> {
     scope nested{*loop};
     const auto local = last_word(seen, "outer");
@@ -260,13 +260,13 @@ TEST_F(Scope, OneThatIsALocalOfACancelledFrameSparesNothing) {
   EXPECT_EQ(seen.take(), "inner outer");
 }
 
-TEST_F(Scope, AnAdoptedCoroutineEndsAfterThoseThatItSpawnedEarlier) {
+TEST_F(ScopeOfPromises, AnAdoptedCoroutineEndsAfterThoseThatItSpawnedEarlier) {
   owner->adopt(frame("outer", [&] { return owner->spawn([&] { return sleeper("inner"); }); }));
   owner.reset();
   EXPECT_EQ(seen.take(), "inner outer");
 }
 
-TEST_F(Scope, ARunningCoroutineEndsAtItsNextSuspensionAndItsParentAfterIt) {
+TEST_F(ScopeOfPromises, ARunningCoroutineEndsAtItsNextSuspensionAndItsParentAfterIt) {
   for (const bool in_its_first_run : {false, true}) {
     const auto inner = [&](loop_ref) -> promise<> {
       const auto local = last_word(seen, "inner");

@@ -195,8 +195,8 @@ struct small_policy : virtual_policy {
   using queues = rondo::fixed<8, 32, 8192>;
 };
 
-struct Fixed : testing::Test {
-  Fixed() {
+struct FixedPromises : testing::Test {
+  FixedPromises() {
     ballast.reserve(1000);
     EXPECT_TRUE(
         loop.on<rondo::event::unhandled_rejection>([this](const rondo::event::unhandled_rejection& lost) {
@@ -228,7 +228,7 @@ struct Fixed : testing::Test {
   std::vector<promise<>> ballast;
 };
 
-TEST_F(Fixed, WithAFullArenaEachCallGivesARejectionAndTouchesNoHeap) {
+TEST_F(FixedPromises, WithAFullArenaEachCallGivesARejectionAndTouchesNoHeap) {
   const promise<> earlier = resolved(loop);
   lifetimes counted;
   fill();
@@ -247,7 +247,7 @@ TEST_F(Fixed, WithAFullArenaEachCallGivesARejectionAndTouchesNoHeap) {
   EXPECT_EQ(counted.alive() + counted.calls(), 0);
 }
 
-TEST_F(Fixed, OneUnheededRefusalAmongManyIsReported) {
+TEST_F(FixedPromises, OneUnheededRefusalAmongManyIsReported) {
   fill();
   std::vector<promise<>> refusals;
   while (refusals.size() < 300) refusals.push_back(resolved(loop));
@@ -256,7 +256,7 @@ TEST_F(Fixed, OneUnheededRefusalAmongManyIsReported) {
   EXPECT_TRUE(is_reported_as_no_room(refusals.back()));
 }
 
-TEST_F(Fixed, WithNoSlotLeftAWaitIsRejected) {
+TEST_F(FixedPromises, WithNoSlotLeftAWaitIsRejected) {
   const deferred<> open{loop};
   while (loop.set_timeout(1h, [] {})) {
   }
@@ -267,7 +267,7 @@ TEST_F(Fixed, WithNoSlotLeftAWaitIsRejected) {
   EXPECT_EQ(error_of(limited), errc::no_room);
 }
 
-TEST_F(Fixed, RunningOutAtAnyStepIsARejectionAndLeavesTheArenaWhole) {
+TEST_F(FixedPromises, RunningOutAtAnyStepIsARejectionAndLeavesTheArenaWhole) {
   const std::size_t whole = largest_block(loop);
   const std::size_t capacity = fill();
   std::size_t successes = 0;
@@ -287,7 +287,7 @@ TEST_F(Fixed, RunningOutAtAnyStepIsARejectionAndLeavesTheArenaWhole) {
   EXPECT_LT(successes, capacity - 10);
 }
 
-TEST_F(Fixed, ACoroutineCanHandleRunningOut) {
+TEST_F(FixedPromises, ACoroutineCanHandleRunningOut) {
   const deferred<> go{loop};
   const promise<bool> handled = tasks.spawn([&](loop_ref) -> promise<bool> {
     co_await go.promise();

@@ -1,34 +1,10 @@
-load("//tools:defs.bzl", "rondo_test")
+load("//tools:defs.bzl", "rondo_tests")
 
-rondo_test(
-    name = "arena_test",
-    deps = [
-        "//:rondo",
-        "//tests/support",
-    ],
-)
-
-rondo_test(
-    name = "duration_test",
-    deps = [
-        "//:rondo",
-        "//tests/support",
-    ],
-)
-
-rondo_test(
-    name = "error_test",
+rondo_tests(
+    program = "core_tests",
     deps = [
         "//:rondo",
         "//tests/support",
         "//tests/support:allocations",
-    ],
-)
-
-rondo_test(
-    name = "list_test",
-    deps = [
-        "//:rondo",
-        "//tests/support",
     ],
 )

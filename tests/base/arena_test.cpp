@@ -64,7 +64,7 @@ class ledger {
   std::map<std::byte*, std::size_t> blocks_;
 };
 
-TEST(FixedArena, RefusesExactlyWhenNoGapIsWideEnough) {
+TEST(ArenaOfFixedSize, RefusesExactlyWhenNoGapIsWideEnough) {
   constexpr std::size_t capacity = 300 * block_unit;  // not a whole number of words of bits
   rondo::detail::fixed_arena<capacity> memory;
   void* const start = memory.allocate(capacity);

@@ -1,69 +1,11 @@
-load("//tools:defs.bzl", "rondo_compile_failure_test", "rondo_test")
+load("//tools:defs.bzl", "rondo_compile_failure_test", "rondo_tests")
 
-rondo_test(
-    name = "bare_test",
+rondo_tests(
+    program = "core_tests",
     deps = [
         "//:rondo",
         "//tests/support",
         "//tests/support:allocations",
-    ],
-)
-
-rondo_test(
-    name = "game_time_test",
-    deps = [
-        "//:rondo",
-        "//tests/support",
-    ],
-)
-
-rondo_test(
-    name = "order_test",
-    deps = [
-        "//:rondo",
-        "//tests/support",
-        "//tests/support:allocations",
-    ],
-)
-
-rondo_test(
-    name = "ownership_test",
-    deps = [
-        "//:rondo",
-        "//tests/support",
-    ],
-)
-
-rondo_test(
-    name = "policy_test",
-    deps = [
-        "//:rondo",
-        "//tests/support",
-        "//tests/support:allocations",
-    ],
-)
-
-rondo_test(
-    name = "run_test",
-    deps = [
-        "//:rondo",
-        "//tests/support",
-    ],
-)
-
-rondo_test(
-    name = "timer_test",
-    deps = [
-        "//:rondo",
-        "//tests/support",
-    ],
-)
-
-rondo_test(
-    name = "timer_model_test",
-    deps = [
-        "//:rondo",
-        "//tests/support",
     ],
 )
 
@@ -96,30 +38,6 @@ rondo_compile_failure_test(
         "WRONG_POOL": "`pool` must be",
         "WRONG_QUEUES": "`queues` must be",
     },
-    deps = [
-        "//:rondo",
-        "//tests/support",
-    ],
-)
-
-rondo_test(
-    name = "budget_test",
-    deps = [
-        "//:rondo",
-        "//tests/support",
-    ],
-)
-
-rondo_test(
-    name = "own_phase_test",
-    deps = [
-        "//:rondo",
-        "//tests/support",
-    ],
-)
-
-rondo_test(
-    name = "trim_test",
     deps = [
         "//:rondo",
         "//tests/support",

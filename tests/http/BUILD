@@ -1,11 +1,10 @@
-load("//tools:defs.bzl", "rondo_test")
+load("//tools:defs.bzl", "rondo_tests")
 
-rondo_test(
-    name = "server_test",
-    srcs = [
+rondo_tests(
+    hdrs = [
         "raw_client.hpp",
-        "server_test.cpp",
         "site.hpp",
     ],
+    program = "process_tests",
     deps = ["//tests/support:pollers"],
 )

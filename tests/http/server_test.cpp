@@ -15,9 +15,9 @@
 #include "tests/support/faults.hpp"
 #include "tests/support/pollers.hpp"
 
-namespace http_test {
 namespace {
 
+using namespace http_test;
 using namespace std::chrono_literals;
 using rondo::errc;
 using rondo::promise;
@@ -709,4 +709,3 @@ TEST(HttpDate, IsWhatStrftimeWrites) {
 }
 
 }  // namespace
-}  // namespace http_test

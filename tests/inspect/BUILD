@@ -1,7 +1,7 @@
-load("//tools:defs.bzl", "rondo_test")
+load("//tools:defs.bzl", "rondo_tests")
 
-rondo_test(
-    name = "inspect_test",
+rondo_tests(
+    program = "core_tests",
     deps = [
         "//:rondo",
         "//tests/support",

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "rondo_library", "rondo_test")
+load("//tools:defs.bzl", "rondo_library", "rondo_tests")
 
 rondo_library(
     name = "helpers",
@@ -8,21 +8,7 @@ rondo_library(
     deps = ["//tests/support:pollers"],
 )
 
-[
-    rondo_test(
-        name = name,
-        deps = [":helpers"],
-    )
-    for name in [
-        "stream_coroutine_test",
-        "stream_test",
-    ]
-]
-
-rondo_test(
-    name = "serial_index_test",
-    deps = [
-        "//:rondo",
-        "//tests/support",
-    ],
+rondo_tests(
+    program = "io_tests",
+    deps = [":helpers"],
 )

@@ -1,20 +1,9 @@
-load("//tools:defs.bzl", "rondo_test")
+load("//tools:defs.bzl", "rondo_tests")
 
-rondo_test(
-    name = "requests_test",
-    deps = ["//tests/support:pollers"],
-)
-
-rondo_test(
-    name = "uring_test",
+rondo_tests(
+    program = "io_tests",
     deps = [
-        "//:uring",
         "//examples/host:embedding",
-        "//tests/support:faults",
+        "//tests/support:pollers",
     ],
-)
-
-rondo_test(
-    name = "descriptor_watch_test",
-    deps = ["//tests/support:pollers"],
 )

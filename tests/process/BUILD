@@ -1,5 +1,5 @@
 load("@rules_shell//shell:sh_test.bzl", "sh_test")
-load("//tools:defs.bzl", "rondo_binary", "rondo_library", "rondo_node_test", "rondo_test")
+load("//tools:defs.bzl", "rondo_binary", "rondo_library", "rondo_node_test", "rondo_test", "rondo_tests")
 
 rondo_binary(
     name = "libsignal_library.so",
@@ -29,17 +29,16 @@ rondo_library(
     deps = ["//tests/support"],
 )
 
-rondo_test(
-    name = "streams_test",
+rondo_tests(
+    hdrs = ["child_helpers.hpp"],
+    data = [":fork_peer"],
+    env = {"FORK_PEER": "$(rootpath :fork_peer)"},
+    exclude = ["signal_test.cpp"],
+    program = "process_tests",
     deps = [
         ":attachments",
         "//tests/support:pollers",
     ],
-)
-
-rondo_test(
-    name = "process_test",
-    deps = [":attachments"],
 )
 
 sh_test(
@@ -50,29 +49,9 @@ sh_test(
     data = ["//examples:cat"],
 )
 
-rondo_test(
-    name = "child_test",
-    srcs = [
-        "child_helpers.hpp",
-        "child_test.cpp",
-    ],
-    deps = ["//tests/support:pollers"],
-)
-
 rondo_binary(
     name = "fork_peer",
     testonly = True,
-)
-
-rondo_test(
-    name = "fork_test",
-    srcs = [
-        "child_helpers.hpp",
-        "fork_test.cpp",
-    ],
-    data = [":fork_peer"],
-    env = {"FORK_PEER": "$(rootpath :fork_peer)"},
-    deps = ["//tests/support:pollers"],
 )
 
 rondo_node_test(

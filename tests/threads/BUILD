@@ -1,26 +1,10 @@
-load("//tools:defs.bzl", "rondo_test")
+load("//tools:defs.bzl", "rondo_tests")
 
-rondo_test(
-    name = "pool_test",
-    deps = [
-        "//:rondo",
-        "//tests/support",
-    ],
-)
-
-rondo_test(
-    name = "post_test",
+rondo_tests(
+    program = "async_tests",
     deps = [
         "//:rondo",
         "//tests/support",
         "//tests/support:allocations",
-    ],
-)
-
-rondo_test(
-    name = "worker_test",
-    deps = [
-        "//:rondo",
-        "//tests/support",
     ],
 )

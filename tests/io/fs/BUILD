@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "rondo_library", "rondo_test")
+load("//tools:defs.bzl", "rondo_library", "rondo_tests")
 
 rondo_library(
     name = "helpers",
@@ -12,13 +12,8 @@ rondo_library(
     ],
 )
 
-rondo_test(
-    name = "files_test",
-    deps = [":helpers"],
-)
-
-rondo_test(
-    name = "streams_test",
+rondo_tests(
+    program = "io_tests",
     deps = [
         ":helpers",
         "//tests/support:pollers",

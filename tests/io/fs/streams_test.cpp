@@ -244,7 +244,7 @@ TEST_P(FileStream, AFifoWhoseReaderHasGoneIsAnError) {
 }
 
 struct Watch : support::descriptor_check, support::sandbox, support::poller_test {
-  static std::string words_for(const event::change& change) {
+  static std::string change_in_words(const event::change& change) {
     constexpr const char* kinds[] = {"created", "modified", "attributes", "removed", "overflow"};
     return kinds[static_cast<int>(change.kind)] + (":" + std::string{change.name}) +
            (change.is_directory ? "/" : "");
@@ -252,8 +252,8 @@ struct Watch : support::descriptor_check, support::sandbox, support::poller_test
 
   fs::watcher traced(const std::string& watched) {
     const fs::watcher made = fs::watch(loop, watched).value();
-    made.on<event::change>([this](const event::change& change) { seen.add(words_for(change)); });
-    made.on<event::close>([this](const event::close& last) { seen.add(::words_for(last)); });
+    made.on<event::change>([this](const event::change& change) { seen.add(change_in_words(change)); });
+    made.on<event::close>([this](const event::close& last) { seen.add(words_for(last)); });
     return made;
   }
 
@@ -401,7 +401,7 @@ TEST_P(Watch, EveryFaultIsReportedOrHarmless) {
     const fs::watcher watcher = made.value_or(fs::watcher{});
     watcher.on<event::error>([&](const rondo::error& what) { failure = what; });
     watcher.on<event::change>(
-        [&](const event::change& change) { seen.add(words_for(change)), watcher.close(); });
+        [&](const event::change& change) { seen.add(change_in_words(change)), watcher.close(); });
     put(path, "");
     own->run();
     EXPECT_EQ(seen.take(), fault.harmless() ? "created:file" : "");

@@ -1,15 +1,7 @@
-load("//tools:defs.bzl", "rondo_compile_failure_test", "rondo_test")
+load("//tools:defs.bzl", "rondo_compile_failure_test", "rondo_tests")
 
-rondo_test(
-    name = "limits_test",
-    deps = [
-        "//:rondo",
-        "//tests/support:faults",
-    ],
-)
-
-rondo_test(
-    name = "tcp_test",
+rondo_tests(
+    program = "io_tests",
     deps = ["//tests/io:helpers"],
 )
 
@@ -19,9 +11,4 @@ rondo_compile_failure_test(
         "FOREIGN_EVENT": "this handle does not emit this event",
         "NO_CLOSE_PHASE": "this call needs a poller, an arena, and the timers, pending, poll and close phases",
     },
-)
-
-rondo_test(
-    name = "udp_test",
-    deps = ["//tests/support:pollers"],
 )

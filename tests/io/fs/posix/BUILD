@@ -1,6 +1,6 @@
-load("//tools:defs.bzl", "rondo_test")
+load("//tools:defs.bzl", "rondo_tests")
 
-rondo_test(
-    name = "files_test",
+rondo_tests(
+    program = "io_tests",
     deps = ["//tests/io/fs:helpers"],
 )

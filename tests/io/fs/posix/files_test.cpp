@@ -43,8 +43,8 @@ class unprivileged {
   bool possible_;
 };
 
-struct Files : support::files_test {
-  Files() { ::umask(022); }
+struct PosixFiles : support::files_test {
+  PosixFiles() { ::umask(022); }
 
   static unsigned permissions_of(const std::string& name) {
     return static_cast<unsigned>(stdfs::status(name).permissions());
@@ -52,27 +52,27 @@ struct Files : support::files_test {
 };
 
 #if RONDO_OS_LINUX
-TEST_F(Files, AFileThatClaimsToBeEmptyIsReadAndCopied) {
+TEST_F(PosixFiles, AFileThatClaimsToBeEmptyIsReadAndCopied) {
   ASSERT_TRUE(fs::copy_file_sync("/proc/self/status", path));
   for (const std::string& status : {fs::read_file_sync("/proc/self/status").value(), content_of(path)})
     EXPECT_TRUE(status.starts_with("Name:") && status.ends_with('\n')) << status;
 }
 #endif
 
-TEST_F(Files, APipeIsWrittenAndReadToItsEnd) {
+TEST_F(PosixFiles, APipeIsWrittenAndReadToItsEnd) {
   const std::string bytes = random_bytes(300'000);
   ASSERT_EQ(::mkfifo(path.c_str(), 0600), 0);
   const std::jthread writer{[&] { EXPECT_TRUE(fs::write_file_sync(path, bytes)); }};
   EXPECT_TRUE(fs::read_file_sync(path).value() == bytes);
 }
 
-TEST_F(Files, APipeWhoseReaderHasGoneIsAnErrorAndNoSignal) {
+TEST_F(PosixFiles, APipeWhoseReaderHasGoneIsAnErrorAndNoSignal) {
   ASSERT_EQ(::mkfifo(path.c_str(), 0600), 0);
   const std::jthread reader{[&] { EXPECT_EQ(fs::read_sync(open(open_mode::read), 1).value(), "x"); }};
   EXPECT_EQ(error_of(fs::write_file_sync(path, std::string(2U << 20U, 'x'))), errc::broken_pipe);
 }
 
-TEST_F(Files, WhatIsForbiddenIsAnError) {
+TEST_F(PosixFiles, WhatIsForbiddenIsAnError) {
   stdfs::create_directories(other + "/inner");
   stdfs::permissions(other, stdfs::perms::none);
   if (const unprivileged as_a_user{}) {
@@ -83,7 +83,7 @@ TEST_F(Files, WhatIsForbiddenIsAnError) {
   stdfs::permissions(other, stdfs::perms::all);
 }
 
-TEST_F(Files, WritingKeepsLinksAndPermissionsAndHeedsItsOptions) {
+TEST_F(PosixFiles, WritingKeepsLinksAndPermissionsAndHeedsItsOptions) {
   stdfs::create_symlink("file", other);
   ASSERT_TRUE(fs::write_file_sync(other, "through a dangling link", {.permissions = 0640}));
   stdfs::create_hard_link(path, folder / "twin");
@@ -104,7 +104,7 @@ TEST_F(Files, WritingKeepsLinksAndPermissionsAndHeedsItsOptions) {
   EXPECT_EQ(names(), "file other pipe twin");
 }
 
-TEST_F(Files, ACopyGetsThePermissionsAndNeverHarmsItsSource) {
+TEST_F(PosixFiles, ACopyGetsThePermissionsAndNeverHarmsItsSource) {
   ASSERT_TRUE(fs::write_file_sync(path, "text", {.permissions = 0750}) && fs::copy_file_sync(path, other));
   EXPECT_EQ(permissions_of(other), 0750U);
   stdfs::create_hard_link(path, folder / "hard");
@@ -116,7 +116,7 @@ TEST_F(Files, ACopyGetsThePermissionsAndNeverHarmsItsSource) {
   EXPECT_EQ(content_of(path), "text");
 }
 
-TEST_F(Files, NamesAreLinkedExaminedRenamedAndRemoved) {
+TEST_F(PosixFiles, NamesAreLinkedExaminedRenamedAndRemoved) {
   put(path, "12345");
   const timespec times[] = {{1, 2}, {3, 4}};
   ASSERT_EQ(::utimensat(AT_FDCWD, path.c_str(), times, 0), 0);
@@ -141,7 +141,7 @@ TEST_F(Files, NamesAreLinkedExaminedRenamedAndRemoved) {
   EXPECT_EQ(names(), "moved");
 }
 
-TEST_F(Files, RemoveAllTakesATreeOfAnyShapeAndFollowsNoLink) {
+TEST_F(PosixFiles, RemoveAllTakesATreeOfAnyShapeAndFollowsNoLink) {
   stdfs::create_directory(other);
   put(other + "/precious", "kept");
   stdfs::create_directories(path + "/wide");
@@ -163,7 +163,7 @@ TEST_F(Files, RemoveAllTakesATreeOfAnyShapeAndFollowsNoLink) {
 }
 
 // A limit on the size of files makes the kernel itself write short and then fail, as a full disk does.
-TEST_F(Files, WithNoRoomHalfWayTheOldFileIsWholeAndNoNewOneIsLeft) {
+TEST_F(PosixFiles, WithNoRoomHalfWayTheOldFileIsWholeAndNoNewOneIsLeft) {
   const std::string bytes = random_bytes(20'000);
   put(path, "old");
   put(folder / "large", bytes);
@@ -181,11 +181,11 @@ TEST_F(Files, WithNoRoomHalfWayTheOldFileIsWholeAndNoNewOneIsLeft) {
   EXPECT_EQ(names() + ": " + content_of(path), "file large: old");
 }
 
-TEST_F(Files, AFullDeviceIsAnError) {
+TEST_F(PosixFiles, AFullDeviceIsAnError) {
   EXPECT_EQ(message_of(fs::write_file_sync("/dev/full", "x")), "write '/dev/full': No space left on device");
 }
 
-TEST_F(Files, DirectoriesGetTheirPermissionsAndListLinksAsLinks) {
+TEST_F(PosixFiles, DirectoriesGetTheirPermissionsAndListLinksAsLinks) {
   ASSERT_TRUE(fs::make_directories_sync(other + "/a", {.permissions = 0700}));
   EXPECT_EQ(permissions_of(other + "/a"), 0700U);
   EXPECT_EQ(permissions_of(fs::make_temporary_directory_sync(other + "/new-").value()), 0700U);
