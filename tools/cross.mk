@@ -4,7 +4,8 @@ export GTEST_BRIEF ?= 1
 
 gtest := /usr/src/googletest/googletest
 gmock := /usr/src/googletest/googlemock
-googletest := $(addprefix $(out)/,gtest-all.o gmock-all.o gmock_main.o)
+googletest := $(addprefix $(out)/,gtest-all.o gmock-all.o)
+test_main := $(out)/gmock_main.o
 libraries := -isystem $(gtest)/include -isystem $(gmock)/include -isystem $(out)/../include
 warnings := $(shell grep -o -- '-W[^"]*' tools/warnings.bzl)
 strict := $(warnings) -Iinclude -I. -DSUPPORT_NO_URING -MMD -MP
@@ -17,7 +18,7 @@ build: $(programs)
 run: $(runs)
 
 vpath %.cc $(gtest)/src $(gmock)/src
-$(googletest): $(out)/%.o: %.cc $(out)/command
+$(googletest) $(test_main): $(out)/%.o: %.cc $(out)/command
 	$(compile) $(libraries) -I$(gtest) -I$(gmock) -w -c $< -o $@
 
 $(with_faults): strict += -DRONDO_INJECT_FAULTS
