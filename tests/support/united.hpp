@@ -28,9 +28,10 @@ inline int run_one_file(int count, char** arguments) {
     const testing::TestSuite& suite = *all.GetTestSuite(nth);
     for (int index = 0; index < suite.total_test_count(); ++index) {
       const testing::TestInfo& test = *suite.GetTestInfo(index);
-      if (std::string_view{test.file()}.ends_with(file))
+      const std::string_view home = test.file();
+      if (home.ends_with(file))
         found = true;
-      else
+      else if (home.ends_with("_test.cpp"))  // one in a header has no run of its own
         others += std::string{':'} + suite.name() + '.' + test.name();
     }
   }
