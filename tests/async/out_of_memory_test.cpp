@@ -89,4 +89,10 @@ TEST(OutOfMemory, IsAnErrorThatLeaksNothingAndLeavesTheLoopUsable) {
 
 }  // namespace
 
+#else
+
+TEST(OutOfMemory, IsAnErrorThatLeaksNothingAndLeavesTheLoopUsable) {
+  GTEST_SKIP() << "an allocator fails by throwing";
+}
+
 #endif
